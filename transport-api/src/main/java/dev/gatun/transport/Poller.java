@@ -1,0 +1,248 @@
+package dev.gatun.transport;
+
+import dev.gatun.transport.spi.Transport;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Drives one channel: which thread may, how it polls, and how it waits (spin, then yield, then sleep in the kernel).
+ *
+ * <p>The thread that last used the channel is its user, which costs one comparison per call and no lock. A waiting
+ * thread also polls the other channels it is the user of, so that an operation started on one is not starved by a
+ * wait on another. Only that side polling and a change of user take this object's monitor.
+ */
+final class Poller {
+    private static final int SPINS = 4096;
+    private static final int POLLS_PER_CHORES = 1024;
+    private static final long YIELD_NANOS = 600_000;
+
+    /** Bounds how late a failure, an interrupt or a lost wake-up is noticed. */
+    private static final long LONGEST_SLEEP_NANOS = Duration.ofMillis(100).toNanos();
+
+    /** A thread can sleep on one transport only, so with several it naps for a small share of the time waited. */
+    private static final long LONGEST_NAP_NANOS = Duration.ofMillis(4).toNanos();
+
+    private static final Duration EVICTION_TIMEOUT = Duration.ofSeconds(2);
+    private static final Layer NO_LAYER = () -> 0;
+
+    private final Job job;
+    private final Link[] links;
+    private final Transport first;
+    private final Transport[] others;
+    private final Scheduler scheduler;
+    private final Departures departures;
+    private final boolean crowded;
+
+    Layer layer = NO_LAYER;
+
+    private @Nullable Thread user;
+    private boolean polling;
+    private boolean waiting;
+    private int emptyPolls;
+    private volatile boolean closed;
+
+    Poller(Job job, Link[] links, Scheduler scheduler, Departures departures) {
+        this.job = job;
+        this.links = links;
+        this.scheduler = scheduler;
+        this.departures = departures;
+        first = links[0].transport;
+        others = Arrays.stream(links).skip(1).map(link -> link.transport).toArray(Transport[]::new);
+        crowded = job.isCrowded();
+    }
+
+    void enter() {
+        if (user != Thread.currentThread()) {
+            changeUser();
+        }
+    }
+
+    private synchronized void changeUser() {
+        if (closed) {
+            throw closedException();
+        }
+        if (user != null && (waiting || polling)) {
+            throw new IllegalStateException("thread " + user.getName()
+                    + " is using this channel or communicator; give each thread its own, such as a duplicate");
+        }
+        user = Thread.currentThread();
+    }
+
+    private static IllegalStateException closedException() {
+        return new IllegalStateException("the channel or communicator is closed");
+    }
+
+    int poll() {
+        enter();
+        checkNotPolling();
+        int work = pollOnce();
+        if (work == 0) {
+            job.checkHealthy();
+            if (++emptyPolls % POLLS_PER_CHORES == 0) {
+                work = doChores();
+            }
+            if (crowded) {
+                Thread.yield();
+            }
+        }
+        return work;
+    }
+
+    private void checkNotPolling() {
+        if (polling) {
+            throw new IllegalStateException("a handler, completion or operator must not poll, wait or close");
+        }
+    }
+
+    private int pollOnce() {
+        polling = true;
+        try {
+            int work = first.poll();
+            for (Transport transport : others) {
+                work += transport.poll();
+            }
+            return work + scheduler.advance() + layer.advance();
+        } catch (RuntimeException | Error e) {
+            // Whatever was being delivered is lost, so no peer can be left to wait for its effects.
+            job.abort(e);
+            throw e;
+        } finally {
+            polling = false;
+        }
+    }
+
+    void await(BooleanSupplier done) {
+        enter();
+        checkNotPolling();
+        waiting = true;
+        try {
+            int spins = crowded ? 0 : SPINS;
+            int idle = 0;
+            long idleSince = 0;
+            while (!done.getAsBoolean()) {
+                if (pollOnce() > 0) {
+                    idle = 0;
+                } else if (idle < spins) {
+                    idle++;
+                    if (++emptyPolls % POLLS_PER_CHORES == 0) {
+                        doChores();
+                    }
+                    Thread.onSpinWait();
+                } else if (!done.getAsBoolean()) {
+                    long now = System.nanoTime();
+                    if (idle == spins) {
+                        idle++;
+                        idleSince = now;
+                    }
+                    if (doChores() > 0) {
+                        idle = 0;
+                    } else if (!done.getAsBoolean()) {
+                        rest(now - idleSince);
+                    }
+                }
+            }
+        } finally {
+            waiting = false;
+        }
+    }
+
+    private void rest(long idleNanos) {
+        if (idleNanos < YIELD_NANOS) {
+            Thread.yield();
+        } else if (others.length == 0 && !job.hasOtherChannels(this)) {
+            first.sleep(Math.min(idleNanos, LONGEST_SLEEP_NANOS));
+        } else {
+            first.sleep(Math.min(idleNanos / 8, LONGEST_NAP_NANOS));
+        }
+    }
+
+    /** Looks for the reasons why a wait might never end. {@return the work done on other channels} */
+    private int doChores() {
+        job.checkHealthy();
+        if (closed && user != Thread.currentThread()) {
+            throw closedException();
+        }
+        if (waiting && !closed && Thread.currentThread().isInterrupted()) {
+            throw new GatunException("interrupted while waiting", new InterruptedException());
+        }
+        doOwnChores();
+        return job.pollOtherChannels(this);
+    }
+
+    private void doOwnChores() {
+        polling = true;
+        try {
+            departures.check();
+            for (Link link : links) {
+                link.dropFreed();
+            }
+            layer.onIdle();
+        } catch (RuntimeException | Error e) {
+            job.abort(e);
+            throw e;
+        } finally {
+            polling = false;
+        }
+    }
+
+    boolean isUsedByThisThread() {
+        return user == Thread.currentThread();
+    }
+
+    /** Polls on behalf of a thread that is waiting elsewhere, if it is this channel's user. */
+    int pollFromSide() {
+        if (!isUsedByThisThread()) {
+            return 0;
+        }
+        synchronized (this) {
+            if (!isUsedByThisThread() || polling || closed) {
+                return 0;
+            }
+            int work = pollOnce();
+            if (work == 0) {
+                doOwnChores();
+            }
+            return work;
+        }
+    }
+
+    /**
+     * Takes the channel for closing, making any thread that waits on it throw.
+     *
+     * @return false if it was closed already
+     */
+    boolean startClosing() {
+        synchronized (this) {
+            if (isUsedByThisThread()) {
+                checkNotPolling();
+            }
+            if (closed) {
+                return false;
+            }
+            closed = true;
+            user = null;
+        }
+        long deadline = System.nanoTime() + EVICTION_TIMEOUT.toNanos();
+        while (closed && (waiting || polling)) {
+            if (System.nanoTime() - deadline > 0) {
+                throw new IllegalStateException("cannot close: another thread is still inside this channel");
+            }
+            LockSupport.parkNanos(YIELD_NANOS);
+        }
+        user = Thread.currentThread();
+        return true;
+    }
+
+    void dropLayer() {
+        Layer closing = layer;
+        layer = NO_LAYER;
+        closing.onClose();
+    }
+
+    void finishClosing() {
+        user = null;
+    }
+}

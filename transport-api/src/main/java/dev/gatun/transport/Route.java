@@ -1,0 +1,67 @@
+package dev.gatun.transport;
+
+import dev.gatun.transport.spi.Limits;
+import dev.gatun.transport.spi.Transport;
+import java.util.ArrayDeque;
+import java.util.EnumMap;
+import java.util.Map;
+
+/** A channel's state for one peer. */
+final class Route {
+    /**
+     * Operations queue by what they wait for, so that none is stuck behind one that needs the peer to do something
+     * which the peer can only do once this one has gone out.
+     */
+    enum Lane {
+        CONTROL,
+        DEVICE,
+        STREAM,
+        STAGING
+    }
+
+    final int peer;
+    final int jobRank;
+    final Link link;
+    final Transport transport;
+    final Limits.Access access;
+    final int maxInlineBytes;
+    final int maxSendBytes;
+    final boolean deviceAtomics;
+
+    /** Names the peer's end of the channel in its keys and notices. */
+    final long channelId;
+
+    private final Map<Lane, ArrayDeque<Operation>> lanes = new EnumMap<>(Lane.class);
+
+    /** Operations in the lanes. */
+    int queued;
+
+    /** Whether it is on the list of routes whose lanes are retried. */
+    boolean listed;
+
+    int operations;
+    int bounceSlots;
+    int stagingSlots;
+    boolean left;
+
+    Route(int peer, int jobRank, Link link, long channelId, boolean deviceAtomics) {
+        this.peer = peer;
+        this.jobRank = jobRank;
+        this.link = link;
+        this.channelId = channelId;
+        this.deviceAtomics = deviceAtomics;
+        transport = link.transport;
+        access = link.limits.access();
+        maxInlineBytes = link.limits.maxInlineBytes();
+        maxSendBytes = link.limits.maxSendBytes();
+    }
+
+    ArrayDeque<Operation> lane(Lane lane) {
+        return lanes.computeIfAbsent(lane, _ -> new ArrayDeque<>());
+    }
+
+    PeerFailedException leftEarly() {
+        return new PeerFailedException(
+                jobRank, "closed its channel while this rank still needed it; if it threw, see its error");
+    }
+}

@@ -1,0 +1,31 @@
+package dev.gatun.transport;
+
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Says once per job, for each reason, that a transfer could not take the fast path. */
+final class SlowPaths {
+    /** Below this a detour costs too little bandwidth to mention. */
+    private static final long NOTABLE_BYTES = 64 * 1024;
+
+    enum Reason {
+        FOREIGN_REGION("a put or get needs the target's CPU because its region is not library memory;"
+                + " register memory from allocate() to make it direct"),
+        NO_ALIGNED_MIDDLE("a get is bounced whole because the device wants both addresses aligned, and they differ"
+                + " in their low bits; give both buffers the same offset from a 4-byte boundary to make it direct");
+
+        private final String text;
+
+        Reason(String text) {
+            this.text = text;
+        }
+    }
+
+    private final Set<Reason> reported = ConcurrentHashMap.newKeySet();
+
+    void report(Reason reason, String transport, long bytes) {
+        if (bytes >= NOTABLE_BYTES && !reported.contains(reason) && reported.add(reason)) {
+            System.getLogger("dev.gatun.transport").log(System.Logger.Level.INFO, transport + ": " + reason.text);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package dev.gatun.transport.spi;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * The device calls of one channel. One thread uses it at a time, and nothing here blocks except {@link #sleep}.
+ * "No room" is a {@code false} result: nothing happened, so the caller polls and tries again. A fault of the local
+ * device is a {@link dev.gatun.transport.GatunException} from any method, and fails the job.
+ */
+public interface Transport extends AutoCloseable {
+
+    /** {@return the limits, which never change once every peer is connected} */
+    Limits limits();
+
+    /** {@return what a peer needs to reach this transport} */
+    byte[] address();
+
+    /**
+     * Introduces a peer, which may be this rank itself. All ranks have made all these calls before any of them sends.
+     * A transport may put off the real connection until first use, and make it while both sides poll.
+     *
+     * @param peer its rank in the channel
+     * @param jobRank its rank in the whole job, which is the one to name in errors
+     */
+    void connect(int peer, int jobRank, byte[] address);
+
+    /**
+     * Sends a message: a kind from 0 to 255, three words, and up to {@link Limits#maxSendBytes} from any native or
+     * heap segment. Once accepted, the payload can be reused and the message arrives once, after all earlier ones to
+     * that peer, without this rank polling again unless {@link #isFlushed} is false. One peer that does not poll must
+     * not hold up messages to others. If reading the payload throws, nothing was sent and the transport still works.
+     */
+    boolean trySend(
+            int peer, int kind, long word0, long word1, long word2, MemorySegment payload, long offset, int length);
+
+    /**
+     * Registers library memory for local and remote reads, writes and atomics. The channel keeps the memory alive
+     * while it is in use, but may close the registration after the memory has been freed.
+     */
+    default Registration register(MemorySegment memory) {
+        throw new UnsupportedOperationException("this transport only sends");
+    }
+
+    /** Starts a put, get or atomic. It is unordered with messages and with other transfers. */
+    default boolean tryPost(Transfer transfer) {
+        throw new UnsupportedOperationException("this transport only sends");
+    }
+
+    /** Delivers a bounded number of messages and completions. {@return how many events it handled} */
+    int poll();
+
+    /**
+     * Waits in the kernel until {@link #poll} may have work or a refused call may have room, for at most {@code
+     * nanos}. It may return early, for instance after only arming a notification; the caller polls and calls again.
+     */
+    void sleep(long nanos);
+
+    /** Ends a peer's {@link #sleep}, after a write to shared memory that it waits for. */
+    default void wake(int peer) {}
+
+    /** {@return whether every accepted message will arrive even if this rank never polls again, or closes now} */
+    default boolean isFlushed() {
+        return true;
+    }
+
+    /** {@return whether a message to {@code peer} can be sent without first making a connection} */
+    default boolean isConnected(int peer) {
+        return true;
+    }
+
+    /** Stops the device from touching any memory; transfers in flight are dropped unreported. Called first. */
+    default void halt() {}
+
+    /** Frees everything, in bounded time. Called after {@link #halt} and after the registrations are closed. */
+    @Override
+    void close();
+}
