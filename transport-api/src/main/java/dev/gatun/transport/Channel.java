@@ -171,8 +171,7 @@ public final class Channel implements AutoCloseable {
      *
      * @return false if there is no room: nothing was sent, so {@link #poll} and try again
      */
-    public boolean tryOffer(
-            int peer, int kind, long word0, long word1, long word2, Span bytes, Completion completion) {
+    public boolean tryOffer(int peer, int kind, long word0, long word1, long word2, Span bytes, Completion completion) {
         Route route = liveRoute(route(peer));
         bytes.checkAccess(false);
         return transfers.tryOffer(route, Objects.checkIndex(kind, KINDS), word0, word1, word2, bytes, completion);

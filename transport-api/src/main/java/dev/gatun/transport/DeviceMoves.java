@@ -58,13 +58,15 @@ final class DeviceMoves {
                 ? operation.span.isContiguous()
                 : operation.lease != null;
         if (kind == Kind.GET) {
-            route.link.planner.plan(operation.remote.address + cursor, operation.address(cursor), left, reachable, plan);
+            route.link.planner.plan(
+                    operation.remote.address + cursor, operation.address(cursor), left, reachable, plan);
             return;
         }
         long limit = route.link.limits.maxTransferBytes();
         plan.direct = reachable;
         plan.lead = 0;
-        plan.length = kind != Kind.PUT ? left : Math.min(left, reachable ? limit : Math.min(limit, SlotPool.SLOT_BYTES));
+        plan.length =
+                kind != Kind.PUT ? left : Math.min(left, reachable ? limit : Math.min(limit, SlotPool.SLOT_BYTES));
         plan.deviceLength = plan.length;
     }
 

@@ -70,13 +70,15 @@ final class Inbox implements Receiver {
 
     private void serve(
             Route route, int kind, long word0, long word1, long word2, MemorySegment payload, long offset, int length) {
-        boolean wellFormed = switch (kind) {
-            case Wire.OFFER, Wire.PUSH, Wire.PULL -> length == Wire.TICKET_BYTES
-                    && Wire.get(payload, offset, Wire.LENGTH) >= 0
-                    && (route.access != Limits.Access.NONE || Wire.get(payload, offset, Wire.ADDRESS) == 0);
-            case Wire.ATOMIC -> length == Wire.ATOMIC_BYTES;
-            default -> true;
-        };
+        boolean wellFormed =
+                switch (kind) {
+                    case Wire.OFFER, Wire.PUSH, Wire.PULL ->
+                        length == Wire.TICKET_BYTES
+                                && Wire.get(payload, offset, Wire.LENGTH) >= 0
+                                && (route.access != Limits.Access.NONE || Wire.get(payload, offset, Wire.ADDRESS) == 0);
+                    case Wire.ATOMIC -> length == Wire.ATOMIC_BYTES;
+                    default -> true;
+                };
         if (!wellFormed) {
             throw malformed(route, kind);
         }
@@ -188,7 +190,8 @@ final class Inbox implements Receiver {
             return null;
         }
         MemorySegment segment = target.span.segment();
-        boolean usable = segment.isNative() && segment.scope().isAlive() && segment.isAccessibleBy(Thread.currentThread());
+        boolean usable =
+                segment.isNative() && segment.scope().isAlive() && segment.isAccessibleBy(Thread.currentThread());
         return usable ? segment.asSlice(target.span.offset() + word1, length) : null;
     }
 

@@ -58,8 +58,8 @@ public final class Job implements AutoCloseable {
 
     private PathCounters closedPaths = PathCounters.ZERO;
 
-    private record Membership(
-            int rank, int size, boolean isSingleHost, Bootstrap bootstrap, Settings settings) implements Member {
+    private record Membership(int rank, int size, boolean isSingleHost, Bootstrap bootstrap, Settings settings)
+            implements Member {
         @Override
         public byte[] secret() {
             return bootstrap.secret();
@@ -243,7 +243,11 @@ public final class Job implements AutoCloseable {
         int[] jobRanks = members.clone();
         int rank = Arrays.stream(jobRanks).boxed().toList().indexOf(rank());
         if (rank < 0
-                || Arrays.stream(jobRanks).filter(r -> r >= 0 && r < size()).distinct().count() != jobRanks.length) {
+                || Arrays.stream(jobRanks)
+                                .filter(r -> r >= 0 && r < size())
+                                .distinct()
+                                .count()
+                        != jobRanks.length) {
             throw new IllegalArgumentException("the members must be distinct ranks of the job, this one among them");
         }
         Channel channel = new Channel(this, jobRanks, rank, exchange);

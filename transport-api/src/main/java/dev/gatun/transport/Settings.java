@@ -135,7 +135,8 @@ public final class Settings {
 
     private static final class Known {
         static final List<Setting<?>> ALL = load();
-        static final List<String> VARIABLES = ALL.stream().map(Setting::variable).toList();
+        static final List<String> VARIABLES =
+                ALL.stream().map(Setting::variable).toList();
 
         private static List<Setting<?>> load() {
             List<Setting<?>> all = new ArrayList<>(List.of(TRANSPORT, CLOSE_TIMEOUT));

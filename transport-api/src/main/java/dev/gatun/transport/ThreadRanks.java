@@ -129,7 +129,8 @@ final class ThreadRanks {
         public CompletableFuture<List<byte[]>> allgather(byte[] mine) {
             synchronized (ThreadRanks.this) {
                 long number = nextRound++;
-                Round round = rounds.computeIfAbsent(number, _ -> new Round(new TreeMap<>(), new CompletableFuture<>()));
+                Round round =
+                        rounds.computeIfAbsent(number, _ -> new Round(new TreeMap<>(), new CompletableFuture<>()));
                 round.parts.put(rank, mine.clone());
                 if (round.parts.size() == size()) {
                     rounds.remove(number);

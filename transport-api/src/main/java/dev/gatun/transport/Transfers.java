@@ -79,9 +79,11 @@ final class Transfers {
     void push(Operation operation) {
         Route route = operation.route();
         boolean reachable = operation.remote.isReachable();
-        boolean byDevice = route.access == Access.DEVICE && (reachable || operation.end > route.link.limits.eagerBytes());
+        boolean byDevice =
+                route.access == Access.DEVICE && (reachable || operation.end > route.link.limits.eagerBytes());
         boolean leased = byDevice && lease(operation);
-        scheduler.submit(operation, reachable ? Step.PUT : !byDevice ? Step.WRITE : leased ? Step.ASK_PULL : Step.STAGE);
+        scheduler.submit(
+                operation, reachable ? Step.PUT : !byDevice ? Step.WRITE : leased ? Step.ASK_PULL : Step.STAGE);
     }
 
     /** Fills an operation's span from memory of the peer's that the transport can reach. */
