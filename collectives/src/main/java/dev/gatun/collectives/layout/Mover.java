@@ -1,0 +1,25 @@
+package dev.gatun.collectives.layout;
+
+import dev.gatun.transport.Span;
+import java.lang.foreign.MemorySegment;
+
+/** Moves blocks between a user's {@code memory} and a packed segment: out of it if {@code packing}, else into it. */
+record Mover(Span memory, boolean packing) {
+
+    /** Moves {@code n} blocks of {@code bytes}, which start a stride apart on each side. */
+    void move(long at, long stride, MemorySegment packed, long packedAt, long packedStride, long bytes, long n) {
+        if (!memory.isContiguous()) {
+            for (long i = 0; i < n; i++) {
+                if (packing) {
+                    memory.read(at + i * stride, packed, packedAt + i * packedStride, bytes);
+                } else {
+                    memory.write(at + i * stride, packed, packedAt + i * packedStride, bytes);
+                }
+            }
+        } else if (packing) {
+            StridedCopy.copy(memory.segment(), memory.offset() + at, stride, packed, packedAt, packedStride, bytes, n);
+        } else {
+            StridedCopy.copy(packed, packedAt, packedStride, memory.segment(), memory.offset() + at, stride, bytes, n);
+        }
+    }
+}
