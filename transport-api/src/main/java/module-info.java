@@ -6,9 +6,13 @@ import org.jspecify.annotations.NullMarked;
 module dev.gatun.transport {
     requires transitive io.netty.buffer;
     requires io.netty.common;
+    requires jdk.net;
     requires static transitive org.jspecify;
 
     exports dev.gatun.transport;
+    exports dev.gatun.transport.net to
+            dev.gatun.launch,
+            dev.gatun.transport.tcp;
     exports dev.gatun.transport.spi;
 
     uses dev.gatun.transport.spi.BootstrapProvider;

@@ -1,5 +1,7 @@
 package dev.gatun.transport;
 
+import dev.gatun.transport.net.HostAddresses;
+import dev.gatun.transport.net.KeepAlive;
 import dev.gatun.transport.spi.SettingGroup;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -139,7 +141,8 @@ public final class Settings {
                 ALL.stream().map(Setting::variable).toList();
 
         private static List<Setting<?>> load() {
-            List<Setting<?>> all = new ArrayList<>(List.of(TRANSPORT, CLOSE_TIMEOUT));
+            List<Setting<?>> all =
+                    new ArrayList<>(List.of(TRANSPORT, CLOSE_TIMEOUT, HostAddresses.NETWORK, KeepAlive.LINK_TIMEOUT));
             for (SettingGroup group : ServiceLoader.load(SettingGroup.class, Settings.class.getClassLoader())) {
                 all.addAll(group.settings());
             }
