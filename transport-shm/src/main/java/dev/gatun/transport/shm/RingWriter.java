@@ -1,0 +1,66 @@
+package dev.gatun.transport.shm;
+
+import static dev.gatun.transport.shm.RingLayout.LINE;
+import static dev.gatun.transport.shm.RingLayout.WORD;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+
+/** The sending end of a ring. */
+final class RingWriter {
+    private final MemorySegment ring;
+    private final Doorbell reader;
+    private final int capacity;
+    private final long readerPositionOffset;
+
+    /** The lines that start with payload, which could pass for a header. Kept here because reading them would miss. */
+    private final boolean[] holdsPayload;
+
+    private long position;
+    private long readerPosition;
+
+    /** Starts at a position that is a multiple of the capacity, and that the ring holds as the reader's. */
+    RingWriter(MemorySegment ring, RingLayout layout, Doorbell reader) {
+        this.ring = ring;
+        this.reader = reader;
+        capacity = layout.capacity();
+        readerPositionOffset = layout.readerPositionOffset();
+        holdsPayload = new boolean[capacity / LINE];
+        position = (long) WORD.getAcquire(ring, readerPositionOffset);
+        readerPosition = position;
+    }
+
+    boolean tryWrite(int kind, long word0, long word1, long word2, MemorySegment payload, long from, int length) {
+        long start = position;
+        int offset = (int) start & (capacity - 1);
+        int advance = RingLayout.advance(offset, length, capacity);
+        long end = start + advance;
+        // One more line is needed, because the start of the next record may have to be cleared.
+        if (end + LINE - readerPosition > capacity && !hasRoomUpTo(end + LINE)) {
+            return false;
+        }
+        if (advance > LINE) {
+            Arrays.fill(holdsPayload, offset / LINE + 1, (offset + advance) / LINE, true);
+        }
+        int next = (int) end & (capacity - 1);
+        if (holdsPayload[next / LINE]) {
+            holdsPayload[next / LINE] = false;
+            ring.set(JAVA_LONG_UNALIGNED, next, 0);
+        }
+        MemorySegment.copy(payload, from, ring, (long) offset + RingLayout.payloadOffset(length), length);
+        ring.set(JAVA_LONG_UNALIGNED, (long) offset + RingLayout.WORD0, word0);
+        ring.set(JAVA_LONG_UNALIGNED, (long) offset + RingLayout.WORD1, word1);
+        ring.set(JAVA_LONG_UNALIGNED, (long) offset + RingLayout.WORD2, word2);
+        WORD.setRelease(ring, (long) offset, RingLayout.header(RingLayout.lap(start, capacity), kind, length));
+        position = end;
+        reader.ring();
+        return true;
+    }
+
+    private boolean hasRoomUpTo(long end) {
+        // Pairs with the reader's release, so it has finished with what we are about to overwrite.
+        readerPosition = (long) WORD.getAcquire(ring, readerPositionOffset);
+        return end - readerPosition <= capacity;
+    }
+}

@@ -1,0 +1,192 @@
+package dev.gatun.transport.shm;
+
+import dev.gatun.transport.GatunException;
+import dev.gatun.transport.shm.bindings.timespec;
+import dev.gatun.transport.spi.GetAlignment;
+import dev.gatun.transport.spi.Limits;
+import dev.gatun.transport.spi.Receiver;
+import dev.gatun.transport.spi.Registration;
+import dev.gatun.transport.spi.Transfer;
+import dev.gatun.transport.spi.Transport;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/**
+ * One channel's rings. Each rank owns a file with its doorbell in the first page and then one ring for each sender,
+ * which the senders map; so what a rank has sent outlives it. Puts, gets and atomics act on the peer's mapped heap.
+ */
+final class ShmTransport implements Transport {
+    /** What a rank spends on incoming rings, until they are as small as they go. */
+    private static final int RINGS_BYTES = 2 << 20;
+
+    private static final int SMALLEST_RING = 32 << 10;
+    private static final int LARGEST_RING = 256 << 10;
+    private static final int EAGER_BYTES = 8 << 10;
+
+    /** The JVM cannot reach a safepoint in the middle of one copy. */
+    private static final long LARGEST_COPY = 16 << 20;
+
+    private record Peer(int jobRank, RingWriter writer, Doorbell doorbell, MemorySegment heap, long heapAddress) {}
+
+    private final ShmHeap heap;
+    private final KeyTable keys;
+    private final int rank;
+    private final Receiver receiver;
+    private final RingLayout layout;
+    private final Limits limits;
+    private final long ringStride;
+    private final Arena arena = Arena.ofShared();
+    private final MemorySegment timeout = timespec.allocate(arena);
+    private final MemoryFile file;
+    private final MemorySegment inbox;
+    private final Doorbell doorbell;
+    private final Peer[] peers;
+    private RingReader[] readers = {};
+
+    ShmTransport(ShmHeap heap, KeyTable keys, int rank, int size, int reached, Receiver receiver) {
+        this.heap = heap;
+        this.keys = keys;
+        this.rank = rank;
+        this.receiver = receiver;
+        layout = layoutFor(reached);
+        limits = limitsFor(reached);
+        ringStride = Math.ceilDiv(layout.bytes(), Posix.PAGE_BYTES) * Posix.PAGE_BYTES;
+        peers = new Peer[size];
+        file = MemoryFile.create("rings", ringOffset(size));
+        try {
+            file.reserve(0, Posix.PAGE_BYTES);
+            inbox = file.map(0, ringOffset(size), arena);
+        } catch (GatunException e) {
+            close();
+            throw e;
+        }
+        doorbell = new Doorbell(inbox);
+    }
+
+    private static RingLayout layoutFor(int ranks) {
+        int capacity = Math.clamp(Integer.highestOneBit(RINGS_BYTES / ranks), SMALLEST_RING, LARGEST_RING);
+        return new RingLayout(capacity, Math.max(EAGER_BYTES, capacity / 16));
+    }
+
+    static Limits limitsFor(int ranks) {
+        return new Limits(
+                RingLayout.INLINE_BYTES,
+                EAGER_BYTES,
+                layoutFor(ranks).maxPayload(),
+                Limits.Access.MAPPED,
+                LARGEST_COPY,
+                GetAlignment.NONE,
+                Limits.Atomics.COHERENT,
+                4096);
+    }
+
+    private long ringOffset(int sender) {
+        return Posix.PAGE_BYTES + sender * ringStride;
+    }
+
+    @Override
+    public Limits limits() {
+        return limits;
+    }
+
+    @Override
+    public byte[] address() {
+        ByteBuffer address = ByteBuffer.allocate(2 * MemoryFile.Address.BYTES + Long.BYTES);
+        file.address().write(address);
+        return heap.address().write(address).putLong(heap.own().address()).array();
+    }
+
+    @Override
+    public void connect(int peer, int jobRank, byte[] address) {
+        ByteBuffer fields = ByteBuffer.wrap(address);
+        Doorbell theirDoorbell;
+        RingWriter writer;
+        try (MemoryFile theirs = MemoryFile.open(MemoryFile.Address.read(fields))) {
+            theirs.reserve(ringOffset(rank), ringStride);
+            theirDoorbell = new Doorbell(theirs.map(0, Posix.PAGE_BYTES, arena));
+            writer = new RingWriter(theirs.map(ringOffset(rank), ringStride, arena), layout, theirDoorbell);
+        }
+        MemorySegment theirHeap = heap.attach(jobRank, MemoryFile.Address.read(fields));
+        peers[peer] = new Peer(jobRank, writer, theirDoorbell, theirHeap, fields.getLong());
+        readers = Arrays.copyOf(readers, readers.length + 1);
+        readers[readers.length - 1] =
+                new RingReader(inbox.asSlice(ringOffset(peer), ringStride), layout, theirDoorbell, peer);
+    }
+
+    @Override
+    public boolean trySend(
+            int peer, int kind, long word0, long word1, long word2, MemorySegment payload, long offset, int length) {
+        return peers[peer].writer.tryWrite(kind, word0, word1, word2, payload, offset, length);
+    }
+
+    @Override
+    public Registration register(MemorySegment memory) {
+        return keys.register();
+    }
+
+    @Override
+    public boolean tryPost(Transfer transfer) {
+        Peer peer = peers[transfer.peer()];
+        if (refuseStaleKey(peer, transfer)) {
+            return true;
+        }
+        long remote = transfer.remoteAddress() - peer.heapAddress;
+        switch (transfer.kind()) {
+            case PUT -> {
+                MemorySegment.copy(
+                        transfer.localSegment(), transfer.localOffset(), peer.heap, remote, transfer.length());
+                transfer.complete(0);
+            }
+            case GET -> {
+                MemorySegment.copy(
+                        peer.heap, remote, transfer.localSegment(), transfer.localOffset(), transfer.length());
+                // A peer withdraws a key before its memory goes, so one that is still good vouches for what we read.
+                VarHandle.acquireFence();
+                if (!refuseStaleKey(peer, transfer)) {
+                    transfer.complete(0);
+                }
+            }
+            default ->
+                transfer.complete(transfer.kind().applyTo(peer.heap, remote, transfer.operand(), transfer.expected()));
+        }
+        return true;
+    }
+
+    private static boolean refuseStaleKey(Peer peer, Transfer transfer) {
+        if (KeyTable.isLive(peer.heap, transfer.remoteKey0(), transfer.remoteKey1())) {
+            return false;
+        }
+        transfer.fail(new GatunException("shm: rank " + peer.jobRank + " has closed that region or its channel"));
+        return true;
+    }
+
+    @Override
+    public int poll() {
+        int delivered = 0;
+        for (RingReader reader : readers) {
+            if (reader.tryRead(receiver)) {
+                delivered++;
+            }
+        }
+        return delivered;
+    }
+
+    @Override
+    public void sleep(long nanos) {
+        doorbell.sleep(nanos, timeout);
+    }
+
+    @Override
+    public void wake(int peer) {
+        peers[peer].doorbell.ring();
+    }
+
+    @Override
+    public void close() {
+        arena.close();
+        file.close();
+    }
+}
