@@ -39,7 +39,8 @@ public final class Buffer {
         Span stream = layout.isDense()
                 ? new Span().set(memory, 0, layout.size())
                 : new Span().set(new PackedBytes(memory, layout), 0, layout.size());
-        boolean swapped = !order.equals(ByteOrder.nativeOrder()) && type.content().bytes() > 1;
+        boolean swapped =
+                !order.equals(ByteOrder.nativeOrder()) && type.content().bytes() > 1;
         this.packed = swapped ? new Span().set(new SwappedBytes(stream, type.content()), 0, layout.size()) : stream;
         this.memory = memory;
         this.type = type;

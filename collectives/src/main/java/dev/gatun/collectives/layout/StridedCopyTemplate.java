@@ -16,7 +16,8 @@ final class StridedCopyTemplate extends StridedCopy {
     private static final int LAST = SHAPE.blockBytes() - WORD;
 
     @Override
-    void run(MemorySegment from, long fromAt, long fromStride, MemorySegment to, long toAt, long toStride, long blocks) {
+    void run(
+            MemorySegment from, long fromAt, long fromStride, MemorySegment to, long toAt, long toStride, long blocks) {
         MemorySegment source = FROM.cast(from);
         MemorySegment target = TO.cast(to);
         for (long i = 0; i < blocks; i++, fromAt += fromStride, toAt += toStride) {

@@ -30,7 +30,14 @@ final class AdaptiveLoop extends Loop {
     }
 
     @Override
-    long run(MemorySegment left, long leftAt, MemorySegment right, long rightAt, MemorySegment out, long outAt, long count) {
+    long run(
+            MemorySegment left,
+            long leftAt,
+            MemorySegment right,
+            long rightAt,
+            MemorySegment out,
+            long outAt,
+            long count) {
         Loop loop = vector;
         if (loop == null) {
             if (!rehearsed) account(count);

@@ -17,7 +17,14 @@ final class ArrayLoop extends Loop {
     private static final boolean UNSIGNED = LANE.family() == Primitive.Family.UNSIGNED;
 
     @Override
-    long run(MemorySegment left, long leftAt, MemorySegment right, long rightAt, MemorySegment out, long outAt, long count) {
+    long run(
+            MemorySegment left,
+            long leftAt,
+            MemorySegment right,
+            long rightAt,
+            MemorySegment out,
+            long outAt,
+            long count) {
         Staging[] operands = Staging.operands();
         Staging a = operands[0];
         Staging b = operands[1];

@@ -67,7 +67,13 @@ final class BuiltInKernel extends Kernel {
 
     @Override
     public void combine(
-            MemorySegment left, long leftAt, MemorySegment right, long rightAt, MemorySegment out, long outAt, long count) {
+            MemorySegment left,
+            long leftAt,
+            MemorySegment right,
+            long rightAt,
+            MemorySegment out,
+            long outAt,
+            long count) {
         both.run(left, leftAt, right, rightAt, out, outAt, count);
     }
 

@@ -43,7 +43,13 @@ public abstract sealed class Kernel permits BuiltInKernel, UserKernel {
 
     /** {@code out = left op right}. */
     public abstract void combine(
-            MemorySegment left, long leftAt, MemorySegment right, long rightAt, MemorySegment out, long outAt, long count);
+            MemorySegment left,
+            long leftAt,
+            MemorySegment right,
+            long rightAt,
+            MemorySegment out,
+            long outAt,
+            long count);
 
     /** {@code out = in[0] op in[1] op ... op in[k - 1]}, from left to right and rounded once; a copy if k is 1. */
     public final void fold(MemorySegment[] in, long[] offsets, int k, MemorySegment out, long outAt, long count) {

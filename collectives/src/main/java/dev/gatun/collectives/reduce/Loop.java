@@ -6,5 +6,11 @@ import java.lang.foreign.MemorySegment;
 abstract class Loop {
     /** Combines a prefix of the {@code count} elements, as long as suits this loop, and returns its length. */
     abstract long run(
-            MemorySegment left, long leftAt, MemorySegment right, long rightAt, MemorySegment out, long outAt, long count);
+            MemorySegment left,
+            long leftAt,
+            MemorySegment right,
+            long rightAt,
+            MemorySegment out,
+            long outAt,
+            long count);
 }

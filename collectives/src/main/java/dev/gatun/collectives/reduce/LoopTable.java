@@ -23,7 +23,14 @@ final class LoopTable {
     }
 
     @SuppressWarnings("EnumOrdinal") // An index into loops.
-    void run(MemorySegment left, long leftAt, MemorySegment right, long rightAt, MemorySegment out, long outAt, long count) {
+    void run(
+            MemorySegment left,
+            long leftAt,
+            MemorySegment right,
+            long rightAt,
+            MemorySegment out,
+            long outAt,
+            long count) {
         int slot = MemoryKind.of(left).ordinal();
         slot = slot * MemoryKind.COUNT + MemoryKind.of(right).ordinal();
         slot = slot * MemoryKind.COUNT + MemoryKind.of(out).ordinal();

@@ -10,7 +10,8 @@ import java.lang.invoke.MethodHandles;
 final class PairLoop extends Loop {
     private static final Shape SHAPE = Template.parameters(MethodHandles.lookup(), Shape.class);
     private static final Class<? extends MemorySegment> LEFT = SHAPE.leftKind().segmentClass();
-    private static final Class<? extends MemorySegment> RIGHT = SHAPE.rightKind().segmentClass();
+    private static final Class<? extends MemorySegment> RIGHT =
+            SHAPE.rightKind().segmentClass();
     private static final Class<? extends MemorySegment> OUT = SHAPE.outKind().segmentClass();
     private static final Operator EXTREME = SHAPE.op() == Operator.MINLOC ? Operator.MIN : Operator.MAX;
     private static final boolean FLOATING = SHAPE.out().family() == Primitive.Family.FLOATING;
@@ -18,7 +19,14 @@ final class PairLoop extends Loop {
     private static final int INDEX = SHAPE.out().indexBytes();
 
     @Override
-    long run(MemorySegment left, long leftAt, MemorySegment right, long rightAt, MemorySegment out, long outAt, long count) {
+    long run(
+            MemorySegment left,
+            long leftAt,
+            MemorySegment right,
+            long rightAt,
+            MemorySegment out,
+            long outAt,
+            long count) {
         for (long i = 0; i < count; i++) {
             long at = i * (VALUE + INDEX);
             long a = Bits.get(LEFT.cast(left), leftAt + at, VALUE);

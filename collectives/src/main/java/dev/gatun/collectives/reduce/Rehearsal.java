@@ -39,7 +39,8 @@ final class Rehearsal implements Runnable {
     }
 
     static void start(Shape shape, Loop array, Consumer<Loop> onFaster) {
-        THREAD.execute(() -> shape.vectorLoop().ifPresent(vector -> new Rehearsal(shape, vector, array, onFaster).run()));
+        THREAD.execute(
+                () -> shape.vectorLoop().ifPresent(vector -> new Rehearsal(shape, vector, array, onFaster).run()));
     }
 
     /** A daemon thread that ends when it has nothing to do. */

@@ -11,7 +11,8 @@ final class ScalarLoop extends Loop {
     // The JIT treats the fields of a constant record as constants too.
     private static final Shape SHAPE = Template.parameters(MethodHandles.lookup(), Shape.class);
     private static final Class<? extends MemorySegment> LEFT = SHAPE.leftKind().segmentClass();
-    private static final Class<? extends MemorySegment> RIGHT = SHAPE.rightKind().segmentClass();
+    private static final Class<? extends MemorySegment> RIGHT =
+            SHAPE.rightKind().segmentClass();
     private static final Class<? extends MemorySegment> OUT = SHAPE.outKind().segmentClass();
     private static final int LEFT_BYTES = SHAPE.left().bytes();
     private static final int RIGHT_BYTES = SHAPE.right().bytes();
@@ -22,7 +23,14 @@ final class ScalarLoop extends Loop {
     private static final int MIN_BULK_ELEMENTS = 16;
 
     @Override
-    long run(MemorySegment left, long leftAt, MemorySegment right, long rightAt, MemorySegment out, long outAt, long count) {
+    long run(
+            MemorySegment left,
+            long leftAt,
+            MemorySegment right,
+            long rightAt,
+            MemorySegment out,
+            long outAt,
+            long count) {
         long i = count < MIN_BULK_ELEMENTS ? 0 : BULK.run(left, leftAt, right, rightAt, out, outAt, count);
         // Unlike i < count, this test spares a short loop the set-up for unrolling.
         for (; count - i > 0; i++) {

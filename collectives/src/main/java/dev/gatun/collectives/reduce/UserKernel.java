@@ -46,7 +46,13 @@ final class UserKernel extends Kernel {
 
     @Override
     public void combine(
-            MemorySegment left, long leftAt, MemorySegment right, long rightAt, MemorySegment out, long outAt, long count) {
+            MemorySegment left,
+            long leftAt,
+            MemorySegment right,
+            long rightAt,
+            MemorySegment out,
+            long outAt,
+            long count) {
         Workspace workspace = WORKSPACE.get();
         for (long done = 0; done < count; done += blockElements) {
             long n = Math.min(blockElements, count - done);

@@ -28,7 +28,8 @@ import jdk.incubator.vector.VectorSpecies;
 final class VectorLoop extends Loop {
     private static final Shape SHAPE = Template.parameters(MethodHandles.lookup(), Shape.class);
     private static final Class<? extends MemorySegment> LEFT = SHAPE.leftKind().segmentClass();
-    private static final Class<? extends MemorySegment> RIGHT = SHAPE.rightKind().segmentClass();
+    private static final Class<? extends MemorySegment> RIGHT =
+            SHAPE.rightKind().segmentClass();
     private static final Class<? extends MemorySegment> OUT = SHAPE.outKind().segmentClass();
     private static final int LEFT_BYTES = SHAPE.left().bytes();
     private static final int RIGHT_BYTES = SHAPE.right().bytes();
@@ -47,7 +48,14 @@ final class VectorLoop extends Loop {
     private static final Vector ONE = SPECIES.broadcast(1);
 
     @Override
-    long run(MemorySegment left, long leftAt, MemorySegment right, long rightAt, MemorySegment out, long outAt, long count) {
+    long run(
+            MemorySegment left,
+            long leftAt,
+            MemorySegment right,
+            long rightAt,
+            MemorySegment out,
+            long outAt,
+            long count) {
         MemorySegment x = LEFT.cast(left);
         MemorySegment y = RIGHT.cast(right);
         MemorySegment z = OUT.cast(out);
@@ -55,12 +63,16 @@ final class VectorLoop extends Loop {
         for (long i = 0; i < whole; i += LANES) {
             Vector a = LEFT_SPECIES.fromMemorySegment(x, leftAt + i * LEFT_BYTES, ORDER);
             if (SHAPE.left() == Primitive.BF16) {
-                a = ((IntVector) a.convertShape(S2I, INTS, 0)).lanewise(LSHL, 16).reinterpretAsFloats();
+                a = ((IntVector) a.convertShape(S2I, INTS, 0))
+                        .lanewise(LSHL, 16)
+                        .reinterpretAsFloats();
             }
             if (SHAPE.op() != Operator.FIRST) {
                 Vector b = RIGHT_SPECIES.fromMemorySegment(y, rightAt + i * RIGHT_BYTES, ORDER);
                 if (SHAPE.right() == Primitive.BF16) {
-                    b = ((IntVector) b.convertShape(S2I, INTS, 0)).lanewise(LSHL, 16).reinterpretAsFloats();
+                    b = ((IntVector) b.convertShape(S2I, INTS, 0))
+                            .lanewise(LSHL, 16)
+                            .reinterpretAsFloats();
                 }
                 if (LOGICAL) {
                     a = ZERO.blend(ONE, a.compare(NE, ZERO));

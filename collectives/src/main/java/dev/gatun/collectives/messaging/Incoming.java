@@ -1,0 +1,194 @@
+package dev.gatun.collectives.messaging;
+
+import static dev.gatun.collectives.messaging.Mailbox.ANY;
+
+import dev.gatun.transport.Channel;
+import dev.gatun.transport.GatunException;
+import dev.gatun.transport.MessageHandler;
+import dev.gatun.transport.Offer;
+import dev.gatun.transport.Span;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each message to the oldest receive that matches it, and each receive the oldest message. */
+final class Incoming implements MessageHandler {
+    private static final long WANT_INTERVAL_NANOS = 200_000;
+
+    final Unexpected unexpected = new Unexpected();
+
+    private final Channel channel;
+    private final int rank;
+    private final Credits credits;
+    private final MatchTable<Receive> posted = new MatchTable<>();
+    private final ArrayDeque<Receive> pool = new ArrayDeque<>();
+    private final Span scratch = new Span();
+
+    /** Stands for the latest probe that found nothing, so that a sender without credit can be asked for it. */
+    private final MatchTable.Entry<Boolean> probed = new MatchTable.Entry<>(true);
+
+    private boolean probing;
+    private long nextSequence;
+    private int wildcards;
+    private long lastWantNanos;
+    private long arrivedFromSelf;
+
+    Incoming(Channel channel, Credits credits) {
+        this.channel = channel;
+        this.credits = credits;
+        rank = channel.rank();
+        lastWantNanos = System.nanoTime();
+    }
+
+    Receive start(Span into, int source, long tag) {
+        Receive receive = pool.isEmpty() ? new Receive(this) : pool.removeLast();
+        receive.start(into);
+        Envelope early = unexpected.oldest(source, tag);
+        if (early != null) {
+            takeEarly(early, receive);
+        } else if (source != ANY && channel.hasLeft(source)) {
+            receive.end(channel.leftEarly(source));
+        } else {
+            receive.sequence = nextSequence++;
+            receive.posted = true;
+            posted.add(receive.entry, source, tag);
+            if (source == ANY || tag == ANY) {
+                wildcards++;
+            }
+        }
+        return receive;
+    }
+
+    private void takeEarly(Envelope early, Receive receive) {
+        int source = early.source();
+        Offer offer = early.offer;
+        long cost = Credits.cost(offer != null ? 0 : early.length);
+        receive.match(source, early.tag(), early.length, early.word1, early.word2);
+        if (offer != null) {
+            receive.take(offer, scratch);
+        } else {
+            receive.take(early.copy, 0);
+        }
+        unexpected.remove(early);
+        credits.hold(source, -cost);
+        credits.received(source, cost);
+    }
+
+    @Nullable
+    Envelope probe(int source, long tag) {
+        Envelope found = unexpected.oldest(source, tag);
+        probing = found == null;
+        probed.source = source;
+        probed.tag = tag;
+        return found;
+    }
+
+    @Override
+    public void onMessage(
+            int source, long tag, long word1, long word2, MemorySegment payload, long offset, int length) {
+        Receive receive = claim(source, tag);
+        if (receive != null) {
+            receive.match(source, tag, length, word1, word2);
+            receive.take(payload, offset);
+            credits.received(source, Credits.cost(length));
+        } else {
+            unexpected.addCopy(source, tag, word1, word2, payload, offset, length).serial = arrivedFromSelf;
+            credits.hold(source, Credits.cost(length));
+        }
+    }
+
+    @Override
+    public void onOffer(int source, long tag, long word1, long word2, Offer offer) {
+        Receive receive = claim(source, tag);
+        if (receive != null) {
+            receive.match(source, tag, offer.length(), word1, word2);
+            receive.take(offer, scratch);
+            credits.received(source, Credits.cost(0));
+        } else {
+            unexpected.addOffer(source, tag, word1, word2, offer).serial = arrivedFromSelf;
+            credits.hold(source, Credits.cost(0));
+        }
+    }
+
+    private @Nullable Receive claim(int source, long tag) {
+        if (source == rank) {
+            arrivedFromSelf++;
+        }
+        MatchTable.Entry<Receive> match = posted.oldest(source, tag);
+        if (wildcards > 0 && Mailbox.isUsers(tag)) {
+            match = older(match, posted.oldest(ANY, tag));
+            match = older(match, posted.oldest(source, ANY));
+            match = older(match, posted.oldest(ANY, ANY));
+        }
+        if (match == null) {
+            return null;
+        }
+        unpost(match.item);
+        return match.item;
+    }
+
+    private static MatchTable.@Nullable Entry<Receive> older(
+            MatchTable.@Nullable Entry<Receive> one, MatchTable.@Nullable Entry<Receive> other) {
+        return one == null || (other != null && other.item.sequence - one.item.sequence < 0) ? other : one;
+    }
+
+    void unpost(Receive receive) {
+        receive.posted = false;
+        posted.remove(receive.entry);
+        if (receive.entry.source == ANY || receive.entry.tag == ANY) {
+            wildcards--;
+        }
+    }
+
+    long arrivedFromSelf() {
+        return arrivedFromSelf;
+    }
+
+    /** Asks senders that are out of credit for the messages that receives are waiting for. */
+    void askFloodedSenders() {
+        if (!credits.mayBeFlooded() || System.nanoTime() - lastWantNanos < WANT_INTERVAL_NANOS) {
+            return;
+        }
+        List<MatchTable.Entry<Receive>> waiting = posted.oldestOfEachKey();
+        for (int peer = 0; peer < channel.size(); peer++) {
+            if (credits.isOutOfCredit(peer)) {
+                Set<Long> tags = new LinkedHashSet<>();
+                for (MatchTable.Entry<?> entry : waiting) {
+                    addIfFrom(peer, entry, tags);
+                }
+                if (probing) {
+                    addIfFrom(peer, probed, tags);
+                }
+                credits.want(peer, tags);
+            }
+        }
+        lastWantNanos = System.nanoTime();
+    }
+
+    private static void addIfFrom(int peer, MatchTable.Entry<?> pattern, Set<Long> tags) {
+        if (pattern.source == peer || pattern.source == ANY) {
+            tags.add(pattern.tag);
+        }
+    }
+
+    void failPosted(IntPredicate sources, GatunException cause) {
+        for (MatchTable.Entry<Receive> key : posted.oldestOfEachKey()) {
+            int source = key.source;
+            long tag = key.tag;
+            if (sources.test(source)) {
+                for (var entry = posted.oldest(source, tag); entry != null; entry = posted.oldest(source, tag)) {
+                    unpost(entry.item);
+                    entry.item.end(cause);
+                }
+            }
+        }
+    }
+
+    void recycle(Receive receive) {
+        pool.addLast(receive);
+    }
+}

@@ -1,0 +1,218 @@
+package dev.gatun.collectives.messaging;
+
+import dev.gatun.transport.Channel;
+import dev.gatun.transport.GatunException;
+import dev.gatun.transport.Layer;
+import dev.gatun.transport.Span;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tagged messages on one channel, for users and for collectives. Users' tags are 0 or more; tags below {@link #ANY}
+ * are Gatun's own, and no wildcard matches them. Each message also carries two words that matching ignores. Callers
+ * have entered the channel and checked their arguments.
+ */
+public final class Mailbox implements Layer {
+    /** The wildcard source or tag. */
+    public static final int ANY = -1;
+
+    /** Kinds of active message below this one are the mailbox's. */
+    public static final int FIRST_FREE_KIND = 3;
+
+    static final int MESSAGE = 0;
+    static final int CREDIT = 1;
+    static final int WANT = 2;
+
+    private final Channel channel;
+    private final Credits credits;
+    private final Outgoing outgoing;
+    private final Incoming incoming;
+    private final Probe probe = new Probe();
+
+    private Layer above = () -> 0;
+    private int departed;
+    private int firstDeparted;
+
+    /** What the thread is blocked on, to be checked for hope when it idles. */
+    private @Nullable BooleanSupplier awaited;
+
+    public Mailbox(Channel channel) {
+        this.channel = channel;
+        credits = new Credits(channel);
+        outgoing = new Outgoing(channel);
+        incoming = new Incoming(channel, credits);
+        channel.setHandler(MESSAGE, incoming);
+        channel.setHandler(CREDIT, (source, credit, _, _, _, _, _) -> outgoing.onCredit(source, credit));
+        channel.setHandler(WANT, (source, tag, _, _, _, _, _) -> outgoing.onWant(source, tag));
+        channel.setLayer(this);
+    }
+
+    static boolean isUsers(long tag) {
+        return tag >= 0;
+    }
+
+    static GatunException lostBuffer(RuntimeException cause) {
+        return new GatunException("a buffer became unusable while it was in flight: " + cause.getMessage(), cause);
+    }
+
+    public Channel channel() {
+        return channel;
+    }
+
+    /** Sets the layer that runs after this one in every poll, and hears the same events. */
+    public void setAbove(Layer layer) {
+        above = layer;
+    }
+
+    /** Starts a send. {@return null if it is over already, which is the rule for small messages} */
+    public @Nullable Pending send(Span message, int destination, long tag, long word1, long word2) {
+        return outgoing.start(message, destination, tag, word1, word2);
+    }
+
+    /** Starts a receive, which may be over on return. */
+    public Receive receive(Span into, int source, long tag) {
+        return incoming.start(into, source, tag);
+    }
+
+    /** {@return the message that such a receive would get, if it is here; valid until the next receive} */
+    public @Nullable Envelope peek(int source, long tag) {
+        return incoming.probe(source, tag);
+    }
+
+    /** Waits until {@link #peek} finds a message. */
+    public Envelope awaitEnvelope(int source, long tag) {
+        probe.source = source;
+        probe.tag = tag;
+        probe.failure = null;
+        while (true) {
+            Envelope envelope = peek(source, tag);
+            if (envelope != null) {
+                return envelope;
+            }
+            if (probe.failure != null) {
+                throw probe.failure.thrownHere();
+            }
+            block(probe);
+        }
+    }
+
+    /** {@return the oldest message under each source and tag that no receive has asked for} Allocates. */
+    public List<Envelope> unexpected() {
+        return incoming.unexpected.isEmpty() ? List.of() : incoming.unexpected.oldestOfEachSourceAndTag();
+    }
+
+    /** Waits for an operation to end. If this throws, the operation is still in flight. */
+    public void await(Pending pending) {
+        if (!pending.getAsBoolean()) {
+            block(pending);
+        }
+    }
+
+    /**
+     * Waits for an operation that the caller has no handle to, and so cannot wait for again. If the wait is cut short
+     * and the operation cannot be withdrawn, the job fails, because a peer depends on it.
+     */
+    public void awaitOrAbandon(Pending pending) {
+        try {
+            await(pending);
+        } catch (RuntimeException e) {
+            abandon(pending, e);
+            throw e;
+        }
+    }
+
+    /** Withdraws an operation that nobody will wait for, or fails the job if that is too late. */
+    public void abandon(Pending pending, RuntimeException cause) {
+        if (!pending.getAsBoolean() && !pending.cancel()) {
+            channel.job().abort(cause);
+        }
+    }
+
+    private void block(BooleanSupplier condition) {
+        awaited = condition;
+        try {
+            channel.await(condition);
+        } finally {
+            awaited = null;
+        }
+    }
+
+    @Override
+    public int advance() {
+        credits.advance();
+        return outgoing.advance() + above.advance();
+    }
+
+    @Override
+    public void onIdle() {
+        incoming.askFloodedSenders();
+        above.onIdle();
+        if (awaited == probe) {
+            probe.failure = nobodyCanSend(probe.source);
+        } else if (awaited instanceof Receive receive && receive.posted) {
+            GatunException cause = nobodyCanSend(receive.entry.source);
+            if (cause != null) {
+                incoming.unpost(receive);
+                receive.end(cause);
+            }
+        } else if (awaited instanceof Send send && !send.getAsBoolean() && waitsForItself(send)) {
+            throw new GatunException("this rank waits to send itself " + send.bytes.length()
+                    + " bytes that it is not receiving; post the receive first, or use sendReceive");
+        }
+    }
+
+    /** {@return why no message can come from {@code source} while this thread waits, or null if one can} */
+    private @Nullable GatunException nobodyCanSend(int source) {
+        int rank = channel.rank();
+        if (source != ANY && source != rank) {
+            return channel.hasLeft(source) ? channel.leftEarly(source) : null;
+        }
+        if (outgoing.isSendingToSelf(incoming.arrivedFromSelf()) || (source == ANY && departed < channel.size() - 1)) {
+            return null;
+        }
+        return source == ANY && departed > 0
+                ? channel.leftEarly(firstDeparted)
+                : new GatunException("this rank waits for a message that only it could send; the job has "
+                        + channel.job().size() + " rank(s), so check the source, or start more with gatun run -n");
+    }
+
+    /** Messages with one tag are received in order, so a send is unclaimed if it or an earlier one is. */
+    private boolean waitsForItself(Send send) {
+        Envelope oldest = incoming.unexpected.oldest(channel.rank(), send.tag);
+        return send.destination == channel.rank()
+                && oldest != null
+                && oldest.serial <= send.serial
+                && send.serial <= incoming.arrivedFromSelf();
+    }
+
+    @Override
+    public void onPeerLeft(int peer) {
+        if (departed++ == 0) {
+            firstDeparted = peer;
+        }
+        incoming.failPosted(source -> source == peer, channel.leftEarly(peer));
+        above.onPeerLeft(peer);
+    }
+
+    @Override
+    public void onClose() {
+        above.onClose();
+        GatunException cause = new GatunException("the communicator was closed before the operation completed");
+        incoming.failPosted(_ -> true, cause);
+        outgoing.abandonAll(cause);
+    }
+
+    private final class Probe implements BooleanSupplier {
+        int source;
+        long tag;
+
+        @Nullable
+        GatunException failure;
+
+        @Override
+        public boolean getAsBoolean() {
+            return failure != null || peek(source, tag) != null;
+        }
+    }
+}
