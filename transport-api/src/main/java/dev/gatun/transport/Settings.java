@@ -32,8 +32,8 @@ public final class Settings {
     private static final String PROPERTY_PREFIX = "gatun.";
     private static final String VARIABLE_PREFIX = "GATUN_";
 
-    /** Variables of Gatun's scripts, and those Kubernetes sets for a service whose name starts with "gatun". */
-    private static final String NOT_SETTINGS = "GATUN_(PEERS|HOME|JAVA_OPTS|LAB_.*|(.*_)?SERVICE_(HOST|PORT).*)";
+    /** The secret, variables of Gatun's scripts, and those Kubernetes sets for a service named "gatun...". */
+    private static final String NOT_SETTINGS = "GATUN_(SECRET|PEERS|HOME|JAVA_OPTS|LAB_.*|(.*_)?SERVICE_(HOST|PORT).*)";
 
     private final Map<String, String> texts;
 
