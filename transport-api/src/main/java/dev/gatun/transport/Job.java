@@ -58,8 +58,14 @@ public final class Job implements AutoCloseable {
 
     private PathCounters closedPaths = PathCounters.ZERO;
 
-    private record Membership(int rank, int size, boolean isSingleHost, Bootstrap bootstrap, Settings settings)
+    private record Membership(
+            int rank, int size, boolean isSingleHost, Bootstrap bootstrap, Settings settings, AtomicReference<?> failure)
             implements Member {
+        @Override
+        public boolean hasFailed() {
+            return failure.get() != null;
+        }
+
         @Override
         public byte[] secret() {
             return bootstrap.secret();
@@ -97,7 +103,7 @@ public final class Job implements AutoCloseable {
             Machine machine = selection.machine();
             crowded = machine.isCrowded(selection.machines());
             boolean singleHost = selection.machines().stream().allMatch(machine::sharesLoopbackWith);
-            Member member = new Membership(rank(), size(), singleHost, bootstrap, settings);
+            Member member = new Membership(rank(), size(), singleHost, bootstrap, settings, failure);
             selection.needed().forEach(provider -> devices.put(provider.name(), provider.open(member)));
         } catch (RuntimeException | Error e) {
             abort(e);

@@ -23,4 +23,9 @@ public interface Member {
 
     /** {@return the job's settings} */
     Settings settings();
+
+    /** {@return whether the job has failed, so that nothing is worth waiting for} */
+    default boolean hasFailed() {
+        return false;
+    }
 }
