@@ -201,7 +201,8 @@ final class Inbox implements Receiver {
             throw malformed(route, Wire.ATOMIC);
         }
         Operation target = exposed(route, id, offset, Long.BYTES, true);
-        if (target == null) {
+        // An atomic reads too, and the buffer of a get or a receive is open only for writing.
+        if (target == null || !target.readable) {
             answer(route, reply, 0, new GatunException(NO_SUCH_REGION));
             return;
         }
