@@ -1,0 +1,5 @@
+/** Memory and test data for benchmarks and checks. */
+@NullMarked
+package dev.gatun.bench.data;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,89 @@
+package dev.gatun.bench.osu;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.LongStream;
+
+/**
+ * Gets a workload compiled before it is timed. A branch that is first taken at a new size throws compiled code away, so
+ * each pass visits every size; the ranks then sleep until their compilers are idle.
+ */
+final class Warmup {
+    /** Larger messages take the same paths, only for longer. */
+    private static final long LARGEST_SIZE = 4 << 20;
+
+    /** Large messages alone make too few calls to get the code around the copy compiled. */
+    private static final long BRISK_SIZE = 64 << 10;
+
+    /** Less compiling than this is the harness's own odds and ends. */
+    private static final long QUIET_MILLIS = 5;
+
+    private static final int QUIET_PASSES = 2;
+    private static final int MAX_PASSES_PER_SIZE = 3;
+
+    private final Consensus consensus;
+    private final Workload workload;
+    private final Stopwatch stopwatch;
+    private final Pace pace;
+
+    record Outcome(int passes, double seconds, boolean settled) {
+        String describe() {
+            return String.format(
+                    Locale.ROOT,
+                    "%d untimed passes over the sizes in %.1f s, %s",
+                    passes,
+                    seconds,
+                    settled ? "until compilation settled" : "but compilation had not settled");
+        }
+    }
+
+    Warmup(Consensus consensus, Workload workload, Stopwatch stopwatch, Pace pace) {
+        this.consensus = consensus;
+        this.workload = workload;
+        this.stopwatch = stopwatch;
+        this.pace = pace;
+    }
+
+    /** Repeats passes over {@code sizes} until no rank compiles any more. */
+    Outcome overAll(List<Long> sizes) {
+        long begin = System.nanoTime();
+        long deadline = begin + pace.jitLimit().toNanos();
+        long[] bounded = sizes.stream()
+                .flatMapToLong(size -> LongStream.of(Math.min(size, BRISK_SIZE), Math.min(size, LARGEST_SIZE)))
+                .distinct()
+                .toArray();
+        Duration each = pace.warm().dividedBy(bounded.length);
+        int passes = 0;
+        int quiet = 0;
+        do {
+            long before = Jit.compileMillis();
+            for (long size : bounded) {
+                workload.resize(size);
+                stopwatch.spin(each.multipliedBy(2));
+            }
+            passes++;
+            quiet = hasCompiledSince(before, deadline) ? 0 : quiet + 1;
+        } while (quiet < QUIET_PASSES && !consensus.any(System.nanoTime() - deadline > 0));
+        return new Outcome(passes, (double) (System.nanoTime() - begin) / 1e9, quiet == QUIET_PASSES);
+    }
+
+    /** Warms the present size, again if that set the compiler off. {@return about how many nanoseconds a step takes} */
+    double atThisSize() {
+        long deadline = System.nanoTime() + pace.jitLimit().toNanos() / 8;
+        for (int pass = 1; ; pass++) {
+            long before = Jit.compileMillis();
+            double stepNanos = stopwatch.warm(pace.warm());
+            if (!hasCompiledSince(before, deadline)
+                    || pass == MAX_PASSES_PER_SIZE
+                    || consensus.any(System.nanoTime() - deadline > 0)) {
+                return stepNanos;
+            }
+        }
+    }
+
+    private boolean hasCompiledSince(long compileMillis, long deadline) {
+        Jit.awaitIdle(deadline);
+        return consensus.any(Jit.compileMillis() - compileMillis > QUIET_MILLIS);
+    }
+}
