@@ -1,5 +1,6 @@
 package dev.gatun.transport;
 
+import dev.gatun.transport.spi.Bulk;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.IllegalReferenceCountException;
 import java.lang.foreign.MemorySegment;
@@ -22,7 +23,7 @@ record ByteBufBytes(ByteBuf buffer) implements Scattered {
         }
         long at = targetOffset;
         for (ByteBuffer part : buffer.nioBuffers((int) offset, (int) length)) {
-            MemorySegment.copy(MemorySegment.ofBuffer(part), 0, target, at, part.remaining());
+            Bulk.copy(MemorySegment.ofBuffer(part), 0, target, at, part.remaining());
             at += part.remaining();
         }
     }

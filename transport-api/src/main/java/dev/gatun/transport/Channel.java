@@ -1,5 +1,7 @@
 package dev.gatun.transport;
 
+import dev.gatun.transport.spi.SharedHeap;
+import java.util.Optional;
 import dev.gatun.transport.spi.Limits;
 import dev.gatun.transport.spi.Transfer;
 import io.netty.buffer.ByteBuf;
@@ -105,6 +107,14 @@ public final class Channel implements AutoCloseable {
     /** {@return the bytes that this rank has moved on this channel, by path} */
     public PathCounters paths() {
         return tally.snapshot();
+    }
+
+    /** {@return a new view of the ranks' memory, if they all share it} Every rank gets the same answer. */
+    public Optional<SharedMemory> sharedMemory() {
+        SharedHeap heap = job.memory().sharedHeap();
+        return heap != null && Arrays.stream(routes).allMatch(route -> route.access == Limits.Access.MAPPED)
+                ? Optional.of(new SharedMemory(routes, rank, job.memory(), heap, tally))
+                : Optional.empty();
     }
 
     /** Sets what receives the messages of one kind. Do so before the first poll or wait. */

@@ -8,6 +8,10 @@ import java.util.List;
 
 /** Runs puts, gets and atomics on a transport, in pieces that keep its size limit and alignment rule. */
 final class DeviceMoves {
+    private static final int FOLLOWED_PIECES = Integer.getInteger("x.pieces", 4);
+    private static final long SMALLEST_FOLLOWED = 8 << 10;
+    private static final long LARGEST_FOLLOWED = 64 << 10;
+
     private final Scheduler scheduler;
     private final SlotPool slots;
     private final Tally tally;
@@ -44,6 +48,9 @@ final class DeviceMoves {
                 return false;
             }
             operation.refused = null;
+            if (operation.followed && operation.cursor + wanted < operation.end) {
+                Requests.hintLanded(operation, wanted);
+            }
             operation.cursor += wanted;
             scheduler.madeProgress();
         }
@@ -63,6 +70,9 @@ final class DeviceMoves {
             return;
         }
         long limit = route.link.limits.maxTransferBytes();
+        if (operation.followed) {
+            limit = Math.clamp(Long.highestOneBit(operation.end / FOLLOWED_PIECES), SMALLEST_FOLLOWED, LARGEST_FOLLOWED);
+        }
         plan.direct = reachable;
         plan.lead = 0;
         plan.length =

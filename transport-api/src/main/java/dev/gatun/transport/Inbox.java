@@ -88,6 +88,7 @@ final class Inbox implements Receiver {
             case Wire.WRITE -> write(route, word0, word1, word2, payload, offset, length);
             case Wire.ATOMIC -> atomic(route, word0, word1, word2, payload, offset);
             case Wire.DONE -> done(route, word0, word1 != 0, word2, payload, offset, length);
+            case Wire.LANDED -> fetch(route, word0, word1, word2);
             case Wire.GOODBYE -> departures.left(route);
             default -> throw malformed(route, kind);
         }
@@ -174,6 +175,15 @@ final class Inbox implements Receiver {
         }
         if (reply != 0) {
             answer(route, reply, 0, failure);
+        }
+    }
+
+    /** Brings what a peer has just put into this core's cache, while the peer copies the next piece. */
+    private void fetch(Route route, long id, long offset, long length) {
+        Operation target = exposed(route, id, offset, length, true);
+        if (target != null && target.lease != null) {
+            // Nothing reads this; storing it keeps the compiler from dropping the loads.
+            target.operand = Distance.fetch(target.span.segment(), target.span.offset() + offset, (int) length);
         }
     }
 

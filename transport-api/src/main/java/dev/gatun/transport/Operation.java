@@ -61,6 +61,9 @@ final class Operation {
     /** The flag of the ticket that this operation sends or serves. */
     boolean flagged;
 
+    /** Whether the peer is told of each piece of a put as it lands. */
+    boolean followed;
+
     /** Whether {@link Channel#flush} waits for it. */
     boolean flushed;
 

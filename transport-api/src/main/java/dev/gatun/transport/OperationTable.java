@@ -32,6 +32,7 @@ final class OperationTable {
         operation.awaitsAnswer = false;
         operation.replyTo = 0;
         operation.flagged = false;
+        operation.followed = false;
         operation.flushed = false;
         operation.servedId = 0;
         operation.value = 0;

@@ -70,6 +70,11 @@ final class Requests {
         return route.transport.trySend(route.peer, kind, remote.id, remote.offset + from, reply, payload, at, length);
     }
 
+    /** Tells the peer that the bytes at the cursor are in its memory. It is only a hint, so no room is no matter. */
+    static void hintLanded(Operation operation, long length) {
+        send(operation, Wire.LANDED, operation.cursor, length, NOTHING, 0, 0);
+    }
+
     /** Streams the rest of the span. {@return whether all of it has been sent} */
     boolean write(Operation operation) {
         Span span = operation.span;

@@ -1,5 +1,6 @@
 package dev.gatun.transport;
 
+import org.jspecify.annotations.Nullable;
 import dev.gatun.transport.spi.Limits;
 import dev.gatun.transport.spi.Transport;
 import java.util.ArrayDeque;
@@ -43,6 +44,9 @@ final class Route {
     int bounceSlots;
     int stagingSlots;
     boolean left;
+
+    @Nullable
+    CopyShare copyShare;
 
     Route(int peer, int jobRank, Link link, long channelId, boolean deviceAtomics) {
         this.peer = peer;

@@ -1,5 +1,6 @@
 package dev.gatun.transport;
 
+import dev.gatun.transport.spi.Bulk;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.ReferenceCounted;
 import java.lang.foreign.MemorySegment;
@@ -118,7 +119,7 @@ public final class Span {
     public void read(long from, MemorySegment target, long targetOffset, long count) {
         Objects.checkFromIndexSize(from, count, length);
         if (scattered == null) {
-            MemorySegment.copy(segment, offset + from, target, targetOffset, count);
+            Bulk.copy(segment, offset + from, target, targetOffset, count);
         } else {
             scattered.read(offset + from, target, targetOffset, count);
         }
@@ -128,7 +129,7 @@ public final class Span {
     public void write(long at, MemorySegment source, long sourceOffset, long count) {
         Objects.checkFromIndexSize(at, count, length);
         if (scattered == null) {
-            MemorySegment.copy(source, sourceOffset, segment, offset + at, count);
+            Bulk.copy(source, sourceOffset, segment, offset + at, count);
         } else {
             scattered.write(offset + at, source, sourceOffset, count);
         }

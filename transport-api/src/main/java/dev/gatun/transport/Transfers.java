@@ -1,5 +1,6 @@
 package dev.gatun.transport;
 
+import dev.gatun.transport.spi.SharedHeap;
 import dev.gatun.transport.Operation.Step;
 import dev.gatun.transport.spi.Limits.Access;
 import dev.gatun.transport.spi.Transfer;
@@ -12,9 +13,6 @@ import org.jspecify.annotations.Nullable;
  * each end. Memory that the transport cannot reach is moved by the CPU of the rank that owns it.
  */
 final class Transfers {
-    /** From here on, copying half each saves more than the extra two messages cost. */
-    private static final long SHARED_COPY_BYTES = 32 * 1024;
-
     private static final long CACHE_LINE = 64;
     private static final Span WORD = Span.of(MemorySegment.ofArray(new long[1]));
 
@@ -81,6 +79,7 @@ final class Transfers {
         boolean reachable = operation.remote.isReachable();
         boolean byDevice =
                 route.access == Access.DEVICE && (reachable || operation.end > route.link.limits.eagerBytes());
+        operation.followed = route.access == Access.MAPPED && operation.parent != null && !crowded && route.peer != rank;
         boolean leased = byDevice && lease(operation);
         scheduler.submit(
                 operation, reachable ? Step.PUT : !byDevice ? Step.WRITE : leased ? Step.ASK_PULL : Step.STAGE);
@@ -136,32 +135,48 @@ final class Transfers {
         idleOffers.addLast(offer);
 
         long length = into.length();
-        long own = length == 0 ? 0 : ownShare(operation);
-        if (own == 0 && length > 0) {
+        long source = offered.address;
+        CopyShare share = shareFor(operation);
+        boolean senderCopies = length > 0
+                && (share != null ? !share.shouldRead(source, length) : !canGet(operation));
+        if (senderCopies) {
             operation.flagged = true;
-        } else {
-            operation.replyTo = operation.remote.id;
+            askToPush(operation, 0);
+            if (share != null) {
+                share.measure(source, length);
+            }
+            return;
         }
-        if (own == length) {
-            pull(operation);
+        operation.replyTo = operation.remote.id;
+        if (share != null && lease(operation)) {
+            askToPush(operation, GetPlanner.alignDown(operation.address(length / 2), CACHE_LINE) - operation.address(0));
         } else {
-            askToPush(operation, own);
+            pull(operation);
         }
     }
 
-    /** {@return how many bytes of an offer the receiver should move itself} The sender is polling, so it can help. */
-    private long ownShare(Operation operation) {
+    /** {@return what divides the copying of an offer, if it is in mapped memory and the sender has a core to help} */
+    private @Nullable CopyShare shareFor(Operation operation) {
         Route route = operation.route();
-        long length = operation.end;
-        if (!operation.remote.isReachable()) {
-            return 0;
+        SharedHeap heaps = memory.sharedHeap();
+        if (route.access != Access.MAPPED
+                || heaps == null
+                || crowded
+                || route.peer == rank
+                || !operation.remote.isReachable()
+                || !CopyShare.isWorthSharing(operation.end)) {
+            return null;
         }
-        if (route.access == Access.DEVICE) {
-            // Puts have no alignment rule.
-            return lease(operation) && !canAlign(operation) ? 0 : length;
+        if (route.copyShare == null) {
+            route.copyShare = new CopyShare(heaps, route.jobRank);
         }
-        boolean share = length >= SHARED_COPY_BYTES && !crowded && route.peer != rank && lease(operation);
-        return share ? GetPlanner.alignDown(operation.address(length / 2), CACHE_LINE) - operation.address(0) : length;
+        return route.copyShare;
+    }
+
+    /** Puts have no alignment rule, so where a get would be bounced whole, the sender of an offer puts instead. */
+    private boolean canGet(Operation operation) {
+        return operation.remote.isReachable()
+                && (operation.route().access != Access.DEVICE || !lease(operation) || canAlign(operation));
     }
 
     private static boolean canAlign(Operation operation) {

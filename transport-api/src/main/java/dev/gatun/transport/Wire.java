@@ -16,6 +16,7 @@ import java.lang.foreign.MemorySegment;
  *   WRITE     id       offset   reply    the bytes
  *   ATOMIC    id       offset   reply    kind, operand, expected
  *   DONE      id       failed   value    the reason for a failure, in UTF-8
+ *   LANDED    id       offset   length
  *   GOODBYE
  * </pre>
  */
@@ -27,6 +28,7 @@ final class Wire {
     static final int ATOMIC = OFFER + 4;
     static final int DONE = OFFER + 5;
     static final int GOODBYE = OFFER + 6;
+    static final int LANDED = OFFER + 7;
 
     // The fields of a ticket, which describes some of the sender's memory.
     static final int LENGTH = 0;

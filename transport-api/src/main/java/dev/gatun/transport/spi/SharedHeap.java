@@ -13,4 +13,7 @@ public interface SharedHeap {
 
     /** {@return the whole heap of a connected rank of the job, this rank included} */
     MemorySegment of(int jobRank);
+
+    /** {@return where that heap starts in the rank's own address space} */
+    long addressOf(int jobRank);
 }

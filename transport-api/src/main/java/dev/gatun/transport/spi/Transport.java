@@ -55,6 +55,11 @@ public interface Transport extends AutoCloseable {
      */
     void sleep(long nanos);
 
+    /** {@return memory of a peer's, or this rank's, that all share while any has it} Only for mapped transports. */
+    default MemorySegment board(int peer) {
+        throw new UnsupportedOperationException("this transport shares no memory");
+    }
+
     /** Ends a peer's {@link #sleep}, after a write to shared memory that it waits for. */
     default void wake(int peer) {}
 

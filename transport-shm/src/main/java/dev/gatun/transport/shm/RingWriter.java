@@ -4,6 +4,7 @@ import static dev.gatun.transport.shm.RingLayout.LINE;
 import static dev.gatun.transport.shm.RingLayout.WORD;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import dev.gatun.transport.spi.Bulk;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
@@ -48,7 +49,7 @@ final class RingWriter {
             holdsPayload[next / LINE] = false;
             ring.set(JAVA_LONG_UNALIGNED, next, 0);
         }
-        MemorySegment.copy(payload, from, ring, (long) offset + RingLayout.payloadOffset(length), length);
+        Bulk.copy(payload, from, ring, (long) offset + RingLayout.payloadOffset(length), length);
         ring.set(JAVA_LONG_UNALIGNED, (long) offset + RingLayout.WORD0, word0);
         ring.set(JAVA_LONG_UNALIGNED, (long) offset + RingLayout.WORD1, word1);
         ring.set(JAVA_LONG_UNALIGNED, (long) offset + RingLayout.WORD2, word2);

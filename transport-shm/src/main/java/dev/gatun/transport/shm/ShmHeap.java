@@ -18,12 +18,13 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
     private final FreeRanges free;
     private final Set<Long> quarantined = new HashSet<>();
     private final Map<Integer, HeapMapping> mappings = new HashMap<>();
+    private final Map<Integer, Long> ownersAddresses = new HashMap<>();
 
     ShmHeap(int jobRank, long bytes) {
         file = MemoryFile.create("heap", bytes);
         free = new FreeRanges(bytes);
         try {
-            own = attach(jobRank, file.address());
+            own = attach(jobRank, file.address(), 0);
         } catch (GatunException e) {
             file.close();
             throw e;
@@ -38,13 +39,19 @@ final class ShmHeap implements SharedHeap, AutoCloseable {
         return own;
     }
 
-    synchronized MemorySegment attach(int jobRank, MemoryFile.Address address) {
+    synchronized MemorySegment attach(int jobRank, MemoryFile.Address address, long ownersAddress) {
+        ownersAddresses.put(jobRank, ownersAddress);
         return mappings.computeIfAbsent(jobRank, _ -> HeapMapping.acquire(address)).memory;
     }
 
     @Override
     public synchronized MemorySegment of(int jobRank) {
         return Objects.requireNonNull(mappings.get(jobRank)).memory;
+    }
+
+    @Override
+    public synchronized long addressOf(int jobRank) {
+        return Objects.requireNonNull(ownersAddresses.get(jobRank));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.gatun.transport.shm;
 
+import dev.gatun.transport.spi.Bulk;
 import dev.gatun.transport.GatunException;
 import dev.gatun.transport.shm.bindings.timespec;
 import dev.gatun.transport.spi.GetAlignment;
@@ -15,21 +16,22 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /**
- * One channel's rings. Each rank owns a file with its doorbell in the first page and then one ring for each sender,
+ * One channel's rings. Each rank owns a file with its doorbell in the first page, its board, and one ring for each sender,
  * which the senders map; so what a rank has sent outlives it. Puts, gets and atomics act on the peer's mapped heap.
  */
 final class ShmTransport implements Transport {
     /** What a rank spends on incoming rings, until they are as small as they go. */
-    private static final int RINGS_BYTES = 2 << 20;
+    private static final int RINGS_BYTES = 4 << 20;
 
     private static final int SMALLEST_RING = 32 << 10;
-    private static final int LARGEST_RING = 256 << 10;
-    private static final int EAGER_BYTES = 8 << 10;
+    private static final int LARGEST_RING = Integer.getInteger("x.ring", 1024) << 10;
+    private static final int BOARD_BYTES = 576 << 10;
+    private static final int EAGER_BYTES = Integer.getInteger("x.eager", 8) << 10;
 
     /** The JVM cannot reach a safepoint in the middle of one copy. */
     private static final long LARGEST_COPY = 16 << 20;
 
-    private record Peer(int jobRank, RingWriter writer, Doorbell doorbell, MemorySegment heap, long heapAddress) {}
+    private record Peer(int jobRank, RingWriter writer, Doorbell doorbell, MemorySegment board, MemorySegment heap, long heapAddress) {}
 
     private final ShmHeap heap;
     private final KeyTable keys;
@@ -68,7 +70,7 @@ final class ShmTransport implements Transport {
 
     private static RingLayout layoutFor(int ranks) {
         int capacity = Math.clamp(Integer.highestOneBit(RINGS_BYTES / ranks), SMALLEST_RING, LARGEST_RING);
-        return new RingLayout(capacity, Math.max(EAGER_BYTES, capacity / 16));
+        return new RingLayout(capacity, Math.clamp(capacity / 8, EAGER_BYTES, Integer.getInteger("x.frag", 16) << 10));
     }
 
     static Limits limitsFor(int ranks) {
@@ -84,7 +86,7 @@ final class ShmTransport implements Transport {
     }
 
     private long ringOffset(int sender) {
-        return Posix.PAGE_BYTES + sender * ringStride;
+        return Posix.PAGE_BYTES + BOARD_BYTES + sender * ringStride;
     }
 
     @Override
@@ -103,14 +105,17 @@ final class ShmTransport implements Transport {
     public void connect(int peer, int jobRank, byte[] address) {
         ByteBuffer fields = ByteBuffer.wrap(address);
         Doorbell theirDoorbell;
+        MemorySegment board;
         RingWriter writer;
         try (MemoryFile theirs = MemoryFile.open(MemoryFile.Address.read(fields))) {
             theirs.reserve(ringOffset(rank), ringStride);
-            theirDoorbell = new Doorbell(theirs.map(0, Posix.PAGE_BYTES, arena));
+            MemorySegment front = theirs.map(0, ringOffset(0), arena);
+            theirDoorbell = new Doorbell(front);
+            board = front.asSlice(Posix.PAGE_BYTES);
             writer = new RingWriter(theirs.map(ringOffset(rank), ringStride, arena), layout, theirDoorbell);
         }
-        MemorySegment theirHeap = heap.attach(jobRank, MemoryFile.Address.read(fields));
-        peers[peer] = new Peer(jobRank, writer, theirDoorbell, theirHeap, fields.getLong());
+        MemorySegment theirHeap = heap.attach(jobRank, MemoryFile.Address.read(fields), fields.getLong());
+        peers[peer] = new Peer(jobRank, writer, theirDoorbell, board, theirHeap, heap.addressOf(jobRank));
         readers = Arrays.copyOf(readers, readers.length + 1);
         readers[readers.length - 1] =
                 new RingReader(inbox.asSlice(ringOffset(peer), ringStride), layout, theirDoorbell, peer);
@@ -136,12 +141,12 @@ final class ShmTransport implements Transport {
         long remote = transfer.remoteAddress() - peer.heapAddress;
         switch (transfer.kind()) {
             case PUT -> {
-                MemorySegment.copy(
+                Bulk.copy(
                         transfer.localSegment(), transfer.localOffset(), peer.heap, remote, transfer.length());
                 transfer.complete(0);
             }
             case GET -> {
-                MemorySegment.copy(
+                Bulk.copy(
                         peer.heap, remote, transfer.localSegment(), transfer.localOffset(), transfer.length());
                 // A peer withdraws a key before its memory goes, so one that is still good vouches for what we read.
                 VarHandle.acquireFence();
@@ -177,6 +182,14 @@ final class ShmTransport implements Transport {
     @Override
     public void sleep(long nanos) {
         doorbell.sleep(nanos, timeout);
+    }
+
+    @Override
+    public MemorySegment board(int peer) {
+        if (peer == rank) {
+            file.reserve(Posix.PAGE_BYTES, BOARD_BYTES);
+        }
+        return peers[peer].board;
     }
 
     @Override
