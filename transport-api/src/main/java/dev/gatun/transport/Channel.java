@@ -55,8 +55,8 @@ public final class Channel implements AutoCloseable {
         this.job = job;
         this.rank = rank;
         routes = new Route[jobRanks.length];
-        scheduler = new Scheduler(job.memory(), tally);
-        transfers = new Transfers(scheduler, job.memory(), job.slowPaths(), rank, job.isCrowded());
+        scheduler = new Scheduler(job.memory(), tally, job::abort);
+        transfers = new Transfers(scheduler, job.memory(), job.slowPaths(), rank, job.isCrowded(), this::enter);
         departures = new Departures(routes, this::peerLeft);
         inbox = new Inbox(routes, scheduler, transfers, departures);
         job.watch(departures);
@@ -141,8 +141,12 @@ public final class Channel implements AutoCloseable {
         Objects.checkIndex(kind, KINDS);
         Objects.checkFromIndexSize(offset, length, payload.byteSize());
         checkSendable(route, length);
-        if (!route.transport.trySend(peer, kind, word0, word1, word2, payload, offset, length)) {
-            return false;
+        try {
+            if (!route.transport.trySend(peer, kind, word0, word1, word2, payload, offset, length)) {
+                return false;
+            }
+        } catch (GatunException deviceFault) {
+            throw scheduler.failJob(deviceFault);
         }
         if (length <= route.maxInlineBytes) {
             tally.inline += length;
@@ -378,6 +382,7 @@ public final class Channel implements AutoCloseable {
         try {
             job.checkHealthy();
             await(() -> scheduler.isQuiet() || System.nanoTime() - deadline > 0);
+            inbox.stopServing();
             await(() -> (departures.sayGoodbye() && areLinksFlushed()) || System.nanoTime() - deadline > 0);
             drained = isFlushed();
         } catch (GatunException jobFailed) {

@@ -18,6 +18,7 @@ final class DeviceMoves {
     private final GetPlanner.Step plan = new GetPlanner.Step();
     private final ArrayDeque<Piece> idle = new ArrayDeque<>();
     private final List<Piece> all = new ArrayList<>();
+    private long posted;
 
     DeviceMoves(Scheduler scheduler, SlotPool slots, Tally tally) {
         this.scheduler = scheduler;
@@ -39,7 +40,17 @@ final class DeviceMoves {
                 if (!plan.direct && route.bounceSlots == SlotPool.SLOTS_PER_ROUTE) {
                     return false;
                 }
-                piece = take(operation, kind);
+                try {
+                    piece = take(operation, kind);
+                } catch (GatunException noBounceBuffer) {
+                    dropRefused(operation);
+                    if (posted > 0) {
+                        // Those may give back what is short.
+                        return false;
+                    }
+                    operation.fail(noBounceBuffer);
+                    return true;
+                }
             }
             long wanted = piece.wanted;
             // Stays set if the call throws, so that the piece is given back.
@@ -47,6 +58,7 @@ final class DeviceMoves {
             if (!route.transport.tryPost(piece)) {
                 return false;
             }
+            posted++;
             operation.refused = null;
             if (operation.followed && operation.cursor + wanted < operation.end) {
                 Requests.hintLanded(operation, wanted);
@@ -112,6 +124,7 @@ final class DeviceMoves {
     void completed(Piece piece, long previous) {
         Operation operation = piece.operation;
         SlotPool.Slot slot = piece.slot;
+        posted--;
         if (operation.refused == piece) {
             operation.refused = null;
         }

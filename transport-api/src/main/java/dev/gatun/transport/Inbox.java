@@ -27,6 +27,7 @@ final class Inbox implements Receiver {
     private final Span part = new Span();
     private final MemorySegment word = MemorySegment.ofArray(new long[1]);
     private boolean closing;
+    private boolean serving = true;
 
     Inbox(Route[] routes, Scheduler scheduler, Transfers transfers, Departures departures) {
         this.routes = routes;
@@ -44,6 +45,11 @@ final class Inbox implements Receiver {
     void stopDelivering() {
         closing = true;
         Arrays.fill(handlers, null);
+    }
+
+    /** A peer takes its memory back when our goodbye arrives, so nothing may be started that could outlast that. */
+    void stopServing() {
+        serving = false;
     }
 
     @Override
@@ -70,6 +76,9 @@ final class Inbox implements Receiver {
 
     private void serve(
             Route route, int kind, long word0, long word1, long word2, MemorySegment payload, long offset, int length) {
+        if (route.left || (!serving && kind != Wire.DONE && kind != Wire.GOODBYE)) {
+            return;
+        }
         boolean wellFormed =
                 switch (kind) {
                     case Wire.OFFER, Wire.PUSH, Wire.PULL ->

@@ -59,7 +59,12 @@ public final class Job implements AutoCloseable {
     private PathCounters closedPaths = PathCounters.ZERO;
 
     private record Membership(
-            int rank, int size, boolean isSingleHost, Bootstrap bootstrap, Settings settings, AtomicReference<?> failure)
+            int rank,
+            int size,
+            boolean isSingleHost,
+            Bootstrap bootstrap,
+            Settings settings,
+            AtomicReference<?> failure)
             implements Member {
         @Override
         public boolean hasFailed() {

@@ -81,6 +81,11 @@ final class Link {
         }
     }
 
+    /** {@return whether operations hold registrations that they will give back} */
+    boolean hasBusyLeases() {
+        return leastRecentFirst.values().stream().anyMatch(lease -> lease.users > 0);
+    }
+
     void dropFreed() {
         long frees = memory.frees();
         if (frees == freesSeen) {

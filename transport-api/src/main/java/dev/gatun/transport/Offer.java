@@ -28,6 +28,7 @@ public final class Offer {
      * allow; an empty span declines them. Completion proves that the bytes are in {@code into}.
      */
     public void accept(Span into, Completion completion) {
+        transfers.enter.run();
         Route from = route;
         if (from == null) {
             throw new IllegalStateException("this offer has been accepted already");
@@ -35,6 +36,7 @@ public final class Offer {
         if (into.length() > length) {
             throw new IllegalArgumentException("cannot take " + into.length() + " bytes of an offer of " + length);
         }
+        into.checkAccess(true);
         transfers.accept(from, this, into, completion);
     }
 }

@@ -42,6 +42,7 @@ final class Poller {
     private boolean polling;
     private boolean waiting;
     private int emptyPolls;
+    private int busyPolls;
     private volatile boolean closed;
 
     Poller(Job job, Link[] links, Scheduler scheduler, Departures departures) {
@@ -87,6 +88,8 @@ final class Poller {
             if (crowded) {
                 Thread.yield();
             }
+        } else if (++busyPolls % POLLS_PER_CHORES == 0) {
+            doBusyChores();
         }
         return work;
     }
@@ -125,6 +128,9 @@ final class Poller {
             while (!done.getAsBoolean()) {
                 if (pollOnce() > 0) {
                     idle = 0;
+                    if (++busyPolls % POLLS_PER_CHORES == 0) {
+                        doBusyChores();
+                    }
                 } else if (idle < spins) {
                     idle++;
                     if (++emptyPolls % POLLS_PER_CHORES == 0) {
@@ -161,6 +167,18 @@ final class Poller {
 
     /** Looks for the reasons why a wait might never end. {@return the work done on other channels} */
     private int doChores() {
+        checkMayContinue();
+        doOwnChores();
+        return job.pollOtherChannels(this);
+    }
+
+    /** A steady stream of work must neither hide a failure nor starve this thread's other channels. */
+    private void doBusyChores() {
+        checkMayContinue();
+        job.pollOtherChannels(this);
+    }
+
+    private void checkMayContinue() {
         job.checkHealthy();
         if (closed && user != Thread.currentThread()) {
             throw closedException();
@@ -168,8 +186,6 @@ final class Poller {
         if (waiting && !closed && Thread.currentThread().isInterrupted()) {
             throw new GatunException("interrupted while waiting", new InterruptedException());
         }
-        doOwnChores();
-        return job.pollOtherChannels(this);
     }
 
     private void doOwnChores() {

@@ -28,7 +28,11 @@ final class Requests {
     boolean offer(Operation offer, int kind, long word0, long word1, long word2) {
         describe(offer, 0, kind, offer.id);
         Route route = offer.route();
-        return route.transport.trySend(route.peer, Wire.OFFER, word0, word1, word2, ticket, 0, Wire.TICKET_BYTES);
+        try {
+            return route.transport.trySend(route.peer, Wire.OFFER, word0, word1, word2, ticket, 0, Wire.TICKET_BYTES);
+        } catch (GatunException deviceFault) {
+            throw scheduler.failJob(deviceFault);
+        }
     }
 
     /** Asks the peer to move the span from {@code from} on, by a {@link Wire#PUSH} or a {@link Wire#PULL}. */

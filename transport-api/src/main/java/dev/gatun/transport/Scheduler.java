@@ -6,6 +6,7 @@ import dev.gatun.transport.spi.Transfer.Kind;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Carries operations through their steps: issues what there is room for, retries the rest, and reports the ends. */
@@ -16,6 +17,7 @@ final class Scheduler {
     final Requests requests;
 
     private final LibraryMemory memory;
+    private final Consumer<GatunException> failJob;
     private final SlotPool slots;
     private final DeviceMoves device;
     private final List<Route> backedUp = new ArrayList<>();
@@ -26,7 +28,8 @@ final class Scheduler {
     private long unflushed;
     private @Nullable GatunException unreported;
 
-    Scheduler(LibraryMemory memory, Tally tally) {
+    Scheduler(LibraryMemory memory, Tally tally, Consumer<GatunException> failJob) {
+        this.failJob = failJob;
         this.memory = memory;
         slots = new SlotPool(memory);
         device = new DeviceMoves(this, slots, tally);
@@ -54,6 +57,12 @@ final class Scheduler {
         GatunException failure = unreported;
         unreported = null;
         return failure;
+    }
+
+    /** Fails the job over a fault of the local device, which may have lost anything. {@return the fault} */
+    GatunException failJob(GatunException fault) {
+        failJob.accept(fault);
+        return fault;
     }
 
     void madeProgress() {
@@ -123,6 +132,8 @@ final class Scheduler {
             }
         } catch (IllegalStateException | WrongThreadException | IndexOutOfBoundsException e) {
             operation.lostMemory(e);
+        } catch (GatunException deviceFault) {
+            throw failJob(deviceFault);
         }
         device.dropRefused(operation);
         return true;

@@ -11,6 +11,8 @@ final class SlowPaths {
     enum Reason {
         FOREIGN_REGION("a put or get needs the target's CPU because its region is not library memory;"
                 + " register memory from allocate() to make it direct"),
+        NO_REGISTRATION("a transfer is bounced because the device would register no more while others are in flight;"
+                + " keep fewer buffers in flight, or raise the limit on locked memory"),
         NO_ALIGNED_MIDDLE("a get is bounced whole because the device wants both addresses aligned, and they differ"
                 + " in their low bits; give both buffers the same offset from a 4-byte boundary to make it direct");
 

@@ -16,6 +16,9 @@ final class Transfers {
     private static final long CACHE_LINE = 64;
     private static final Span WORD = Span.of(MemorySegment.ofArray(new long[1]));
 
+    /** {@link Channel#enter}, for calls that do not come through the channel. */
+    final Runnable enter;
+
     private final Scheduler scheduler;
     private final OperationTable table;
     private final LibraryMemory memory;
@@ -24,7 +27,9 @@ final class Transfers {
     private final boolean crowded;
     private final ArrayDeque<Offer> idleOffers = new ArrayDeque<>();
 
-    Transfers(Scheduler scheduler, LibraryMemory memory, SlowPaths slowPaths, int rank, boolean crowded) {
+    Transfers(
+            Scheduler scheduler, LibraryMemory memory, SlowPaths slowPaths, int rank, boolean crowded, Runnable enter) {
+        this.enter = enter;
         this.scheduler = scheduler;
         this.memory = memory;
         this.slowPaths = slowPaths;
@@ -191,7 +196,11 @@ final class Transfers {
             try {
                 operation.lease = allocation == null ? null : route.link.lease(allocation);
             } catch (GatunException notRegistered) {
-                operation.fail(notRegistered);
+                if (route.link.hasBusyLeases()) {
+                    slowPaths.report(SlowPaths.Reason.NO_REGISTRATION, route.link.name, operation.span.length());
+                } else {
+                    operation.fail(notRegistered);
+                }
             } catch (IllegalStateException freed) {
                 operation.lostMemory(freed);
             }

@@ -32,8 +32,19 @@ class InboxFuzzTest {
 
     private static final byte READ_ONLY = 0x11;
     private static final long[] EDGES = {
-        -1, -8, 0, 1, 8, SLOT_BYTES - 8, SLOT_BYTES - 1, SLOT_BYTES, SLOT_BYTES + 1, 1L << 32, Long.MAX_VALUE,
-        Long.MAX_VALUE - 7, Long.MIN_VALUE
+        -1,
+        -8,
+        0,
+        1,
+        8,
+        SLOT_BYTES - 8,
+        SLOT_BYTES - 1,
+        SLOT_BYTES,
+        SLOT_BYTES + 1,
+        1L << 32,
+        Long.MAX_VALUE,
+        Long.MAX_VALUE - 7,
+        Long.MIN_VALUE
     };
 
     static LongStream seeds() {

@@ -69,7 +69,9 @@ public final class HostAddresses {
         List<NetworkRule> rules = settings.get(NETWORK);
         List<Local> chosen = new ArrayList<>();
         if (rules.isEmpty()) {
-            ranked.stream().filter(local -> !local.address().isLoopbackAddress()).forEach(chosen::add);
+            ranked.stream()
+                    .filter(local -> !local.address().isLoopbackAddress())
+                    .forEach(chosen::add);
         }
         for (NetworkRule rule : rules) {
             ranked.stream()
