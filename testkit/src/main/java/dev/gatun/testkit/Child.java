@@ -109,7 +109,9 @@ public final class Child implements AutoCloseable {
 
     /** {@return the rest of the first whole line of standard output that starts so, once there is one} */
     public String awaitLine(String prefix) {
-        await("a line '" + prefix + "'", () -> !readers.getFirst().isAlive() || line(prefix).isPresent());
+        await(
+                "a line '" + prefix + "'",
+                () -> !readers.getFirst().isAlive() || line(prefix).isPresent());
         return line(prefix).orElseThrow(() -> new AssertionError("no line '" + prefix + "' from " + this));
     }
 
@@ -147,7 +149,8 @@ public final class Child implements AutoCloseable {
 
     @Override
     public String toString() {
-        List<String> words = command.stream().filter(word -> word.length() < 200).toList();
+        List<String> words =
+                command.stream().filter(word -> word.length() < 200).toList();
         return String.join(" ", words) + "\n--- stdout\n" + out() + "--- stderr\n" + err();
     }
 
