@@ -34,7 +34,8 @@ public final class LocalLauncher {
     /** More JVMs than one host can run: a slip of the keyboard, refused before it exhausts the machine. */
     private static final int MAX_RANKS = 4096;
 
-    private static final Set<String> IDENTITY = Set.of("gatun.launcher", "gatun.rank", "gatun.size", "gatun.rendezvous");
+    private static final Set<String> IDENTITY =
+            Set.of("gatun.launcher", "gatun.rank", "gatun.size", "gatun.rendezvous");
 
     private final Program program;
     private final List<String> arguments;

@@ -10,8 +10,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.ServiceLoader;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The program that the tests' ranks run. The first argument says what it does; rank 1 is the one that misbehaves. */
 public final class Scenario {
@@ -31,8 +33,12 @@ public final class Scenario {
     }
 
     public static void main(String[] args) throws Exception {
-        String earlyRank = System.getenv().getOrDefault("GATUN_RANK", System.getenv("PMI_RANK"));
-        boolean chosen = "1".equals(System.getenv().getOrDefault("PMIX_RANK", earlyRank));
+        String earlyRank = Stream.of("GATUN_RANK", "PMI_RANK", "PMIX_RANK")
+                .map(System::getenv)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse("");
+        boolean chosen = earlyRank.equals("1");
         switch (args[0]) {
             case "echo" -> echo(earlyRank, args);
             case "chatter" -> chatter(earlyRank);

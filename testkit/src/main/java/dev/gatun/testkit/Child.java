@@ -93,6 +93,11 @@ public final class Child implements AutoCloseable {
         return process.pid();
     }
 
+    /** {@return false once the process has ended and its output has been read} */
+    public boolean isAlive() {
+        return process.isAlive() || readers.stream().anyMatch(Thread::isAlive);
+    }
+
     public OutputStream stdin() {
         return process.getOutputStream();
     }
@@ -117,7 +122,7 @@ public final class Child implements AutoCloseable {
 
     /** {@return the exit status, once the process has ended and its output has been read} */
     public int awaitExit() {
-        await("the end", () -> !process.isAlive() && readers.stream().noneMatch(Thread::isAlive));
+        await("the end", () -> !isAlive());
         return process.exitValue();
     }
 

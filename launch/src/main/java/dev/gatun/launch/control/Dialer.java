@@ -64,7 +64,8 @@ public final class Dialer {
             for (InetSocketAddress address : candidates) {
                 try {
                     if (!ruledOut.contains(address)) {
-                        // Each round is more patient, so an address that swallows packets delays the next only a little.
+                        // Each round is more patient, so an address that swallows packets delays the next only a
+                        // little.
                         return call(address, rank, purpose, Math.min(deadline.remainingMillis(), 2000 * round));
                     }
                 } catch (IOException e) {

@@ -161,6 +161,7 @@ public final class Hub implements AutoCloseable {
                     serve(ready);
                 }
                 selector.selectedKeys().clear();
+                startIfComplete();
                 noteExits();
                 checkJoinDeadline();
             }
@@ -227,17 +228,20 @@ public final class Hub implements AutoCloseable {
         }
         wires[from.rank] = from.wire;
         roster.arrive(from.rank);
-        if (roster.hasFailed()) {
-            return;
-        }
         if (joinDeadline == null) {
-            joinTimeout = Duration.ofMillis(Math.clamp(ByteBuffer.wrap(hello.part(0)).getLong(), 1, 1L << 42));
+            joinTimeout =
+                    Duration.ofMillis(Math.clamp(ByteBuffer.wrap(hello.part(0)).getLong(), 1, 1L << 42));
             joinDeadline = new Deadline(joinTimeout);
         }
-        if (roster.isComplete()) {
+    }
+
+    private void startIfComplete() throws IOException {
+        if (!started && roster.isComplete() && !roster.hasFailed()) {
             started = true;
             joinDeadline = null;
             gate.close();
+            // The port is free only after a selection, and a rank that has started may want it for its next job.
+            selector.selectNow();
             roster.broadcast(
                     Frame.of(Type.START, Frame.NO_RANK, Secrets.random(Secrets.HASH_BYTES), addressThatOthersReached));
         }

@@ -19,7 +19,8 @@ record Invitation(String secret, List<InetSocketAddress> addresses) {
         StringBuilder text = new StringBuilder(secret);
         text.append('x').append(Integer.toHexString(addresses.getFirst().getPort()));
         for (InetSocketAddress address : addresses) {
-            text.append('x').append(HexFormat.of().formatHex(address.getAddress().getAddress()));
+            text.append('x')
+                    .append(HexFormat.of().formatHex(address.getAddress().getAddress()));
         }
         return text.toString();
     }

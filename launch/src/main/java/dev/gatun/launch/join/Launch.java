@@ -80,7 +80,7 @@ public final class Launch {
         if ((pmi || has("PMIX_RANK")) && !isSlurmShell()) {
             return has("PMIX_RANK") && (has("OMPI_COMM_WORLD_RANK") || !pmi) ? Kind.PMIX : Kind.PMI;
         }
-        boolean partlyToldByUser = settings.get(LaunchSettings.RANK) > 0 || settings.get(LaunchSettings.SIZE) > 0;
+        boolean partlyToldByUser = settings.get(LaunchSettings.RANK) >= 0 || settings.get(LaunchSettings.SIZE) > 0;
         return launcher != null || partlyToldByUser ? Kind.ADDRESS : Kind.NONE;
     }
 
@@ -159,7 +159,8 @@ public final class Launch {
         }
         if (has("MASTER_ADDR") && has("MASTER_PORT")) {
             // torchrun's own store may be listening on that port.
-            int port = number("MASTER_PORT") + (text("TORCHELASTIC_USE_AGENT_STORE").equalsIgnoreCase("true") ? 1 : 0);
+            int port = number("MASTER_PORT")
+                    + (text("TORCHELASTIC_USE_AGENT_STORE").equalsIgnoreCase("true") ? 1 : 0);
             boolean oneHost = text("LOCAL_WORLD_SIZE").equals(String.valueOf(size()));
             return address(oneHost ? "localhost" : text("MASTER_ADDR"), port, "MASTER_ADDR and MASTER_PORT");
         }

@@ -57,7 +57,9 @@ final class PmiClient implements ProcessManager {
     /** If a wrapper closed the descriptor, its number now belongs to some file of the JVM's. */
     private static PmiStream inherited(int descriptor) {
         try {
-            if (Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString().startsWith("socket:")) {
+            if (Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
+                    .toString()
+                    .startsWith("socket:")) {
                 return new PmiStream.Inherited(descriptor);
             }
         } catch (IOException _) {

@@ -19,7 +19,7 @@ final class PmiMessage {
     }
 
     String command() {
-        return fields.getOrDefault("cmd", "");
+        return quotable("cmd");
     }
 
     boolean succeeded() {
@@ -47,6 +47,12 @@ final class PmiMessage {
 
     /** {@return why the request failed, as far as the server said} */
     String complaint() {
-        return "rc=" + fields.getOrDefault("rc", "0") + (has("msg") ? " " + text("msg") : "");
+        return ("rc=" + quotable("rc") + " " + quotable("msg")).strip();
+    }
+
+    /** A garbled field may have run into the secret, so only a plain word or a small number is repeated. */
+    private String quotable(String key) {
+        String value = fields.getOrDefault(key, "");
+        return value.matches("[A-Za-z_-]{0,60}|-?\\d{1,3}") ? value : "?";
     }
 }

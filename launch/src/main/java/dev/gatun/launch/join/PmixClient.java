@@ -63,7 +63,8 @@ final class PmixClient implements ProcessManager {
      */
     @Override
     public String fetch() {
-        FutureTask<String> get = new FutureTask<>(() -> pmix_value.data
+        FutureTask<String> get = new FutureTask<>(() -> pmix_value
+                .data
                 .string(get(0, arena.allocateFrom(KEY), Pmix.PMIX_STRING()))
                 .getString(0));
         Thread.ofPlatform().name("gatun-pmix").daemon().start(get);
@@ -104,9 +105,10 @@ final class PmixClient implements ProcessManager {
 
     private static void check(String call, int status) {
         if (status != Pmix.PMIX_SUCCESS()) {
-            throw new GatunException(call + " failed: " + Pmix.PMIx_Error_string(status).getString(0) + " (" + status
-                    + "). If the launcher uses another libpmix, name it in GATUN_PMIX_LIBRARY; or do without PMIx by"
-                    + " setting GATUN_RENDEZVOUS");
+            throw new GatunException(
+                    call + " failed: " + Pmix.PMIx_Error_string(status).getString(0) + " (" + status
+                            + "). If the launcher uses another libpmix, name it in GATUN_PMIX_LIBRARY; or do without PMIx by"
+                            + " setting GATUN_RENDEZVOUS");
         }
     }
 }

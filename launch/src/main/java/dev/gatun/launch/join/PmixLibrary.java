@@ -39,7 +39,8 @@ final class PmixLibrary {
                 ancestor.isPresent();
                 ancestor = ancestor.get().parent()) {
             try {
-                for (String mapping : Files.readAllLines(Path.of("/proc/" + ancestor.get().pid(), "maps"), ISO_8859_1)) {
+                for (String mapping :
+                        Files.readAllLines(Path.of("/proc/" + ancestor.get().pid(), "maps"), ISO_8859_1)) {
                     if (mapping.contains("/" + SONAME)) {
                         return Optional.of(mapping.substring(mapping.indexOf('/')));
                     }
