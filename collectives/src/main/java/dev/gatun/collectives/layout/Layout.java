@@ -193,15 +193,33 @@ public abstract sealed class Layout {
 
         @Override
         void moveRange(Mover mover, long at, MemorySegment packed, long packedAt, long skip, long bytes) {
-            int found = Arrays.binarySearch(packedStarts, skip);
             long end = skip + bytes;
-            long position = skip;
-            for (int run = found >= 0 ? found : -found - 2; position < end; run++) {
-                long length = Math.min(end, packedStarts[run + 1]) - position;
-                long intoRun = position - packedStarts[run];
-                child.moveRow(mover, at + starts[run], extent, packed, packedAt + position - skip, intoRun, length);
-                position += length;
+            long origin = packedAt - skip;
+            int first = runAt(skip);
+            int last = runAt(end - 1);
+            int run = first;
+            if (last - first > 1
+                    && child.isDense()
+                    && extent == child.size
+                    && mover.memory().isContiguous()) {
+                moveRun(mover, at, packed, origin, first, skip, end);
+                int word = (int) Long.lowestOneBit(extent | Long.BYTES);
+                mover.moveListed(at, starts, packed, origin, packedStarts, first + 1, last, word);
+                run = last;
             }
+            for (; run <= last; run++) moveRun(mover, at, packed, origin, run, skip, end);
+        }
+
+        private int runAt(long packedOffset) {
+            int found = Arrays.binarySearch(packedStarts, packedOffset);
+            return found >= 0 ? found : -found - 2;
+        }
+
+        /** Moves what one run has of the stream from {@code start} to {@code end}, whose byte 0 is at {@code origin}. */
+        private void moveRun(Mover mover, long at, MemorySegment packed, long origin, int run, long start, long end) {
+            long from = Math.max(start, packedStarts[run]);
+            long bytes = Math.min(end, packedStarts[run + 1]) - from;
+            child.moveRow(mover, at + starts[run], extent, packed, origin + from, from - packedStarts[run], bytes);
         }
 
         @Override

@@ -22,4 +22,18 @@ record Mover(Span memory, boolean packing) {
             StridedCopy.copy(packed, packedAt, packedStride, memory.segment(), memory.offset() + at, stride, bytes, n);
         }
     }
+
+    /** {@link StridedCopy#runListed} for contiguous memory, in words of {@code word} bytes. */
+    void moveListed(
+            long at, long[] starts, MemorySegment packed, long packedAt, long[] bounds, int first, int end, int word) {
+        MemorySegment segment = memory.segment();
+        long base = memory.offset() + at;
+        if (packing) {
+            StridedCopy.loop(word, segment, packed)
+                    .runListed(segment, base, starts, packed, packedAt, bounds, bounds, first, end);
+        } else {
+            StridedCopy.loop(word, packed, segment)
+                    .runListed(packed, packedAt, bounds, segment, base, starts, bounds, first, end);
+        }
+    }
 }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** Copies equally spaced blocks. Small blocks move word by word, in a loop compiled for their size. */
 abstract class StridedCopy {
     /** From here up, a bulk copy per block costs little more than the bytes. */
-    private static final int BULK_BYTES = 64;
+    static final int BULK_BYTES = 64;
 
     private static final Template<StridedCopy> TEMPLATE =
             new Template<>(MethodHandles.lookup(), "StridedCopyTemplate", StridedCopy.class);
@@ -20,7 +20,6 @@ abstract class StridedCopy {
 
     record Shape(int blockBytes, MemoryKind from, MemoryKind to) {}
 
-    @SuppressWarnings("EnumOrdinal") // An index into LOOPS.
     static void copy(
             MemorySegment from,
             long fromAt,
@@ -36,16 +35,37 @@ abstract class StridedCopy {
             }
             return;
         }
+        loop((int) blockBytes, from, to).run(from, fromAt, fromStride, to, toAt, toStride, blocks);
+    }
+
+    /** The loop for blocks shorter than {@link #BULK_BYTES}. */
+    @SuppressWarnings("EnumOrdinal") // An index into LOOPS.
+    static StridedCopy loop(int blockBytes, MemorySegment from, MemorySegment to) {
         MemoryKind fromKind = MemoryKind.of(from);
         MemoryKind toKind = MemoryKind.of(to);
-        int slot = ((int) blockBytes * MemoryKind.COUNT + fromKind.ordinal()) * MemoryKind.COUNT + toKind.ordinal();
+        int slot = (blockBytes * MemoryKind.COUNT + fromKind.ordinal()) * MemoryKind.COUNT + toKind.ordinal();
         StridedCopy loop = LOOPS[slot];
         if (loop == null) {
-            loop = TEMPLATE.specialise(new Shape((int) blockBytes, fromKind, toKind));
+            loop = TEMPLATE.specialise(new Shape(blockBytes, fromKind, toKind));
             LOOPS[slot] = loop;
         }
-        loop.run(from, fromAt, fromStride, to, toAt, toStride, blocks);
+        return loop;
     }
+
+    /**
+     * Copies runs {@code first} to {@code end - 1} of whole blocks, which are single words. Run {@code i} starts at the
+     * base plus {@code starts[i]} on each side, and its length is {@code bounds[i + 1] - bounds[i]}.
+     */
+    abstract void runListed(
+            MemorySegment from,
+            long fromAt,
+            long[] fromStarts,
+            MemorySegment to,
+            long toAt,
+            long[] toStarts,
+            long[] bounds,
+            int first,
+            int end);
 
     abstract void run(
             MemorySegment from, long fromAt, long fromStride, MemorySegment to, long toAt, long toStride, long blocks);

@@ -27,4 +27,32 @@ final class StridedCopyTemplate extends StridedCopy {
             Bits.set(target, toAt + LAST, WORD, Bits.get(source, fromAt + LAST, WORD));
         }
     }
+
+    @Override
+    void runListed(
+            MemorySegment from,
+            long fromAt,
+            long[] fromStarts,
+            MemorySegment to,
+            long toAt,
+            long[] toStarts,
+            long[] bounds,
+            int first,
+            int end) {
+        MemorySegment source = FROM.cast(from);
+        MemorySegment target = TO.cast(to);
+        for (int run = first; run < end; run++) {
+            long x = fromAt + fromStarts[run];
+            long y = toAt + toStarts[run];
+            long bytes = bounds[run + 1] - bounds[run];
+            if (bytes >= BULK_BYTES) {
+                MemorySegment.copy(source, x, target, y, bytes);
+                continue;
+            }
+            // Unlike word < bytes, this test spares a short loop the set-up for unrolling.
+            for (long word = 0; bytes - word > 0; word += WORD) {
+                Bits.set(target, y + word, WORD, Bits.get(source, x + word, WORD));
+            }
+        }
+    }
 }

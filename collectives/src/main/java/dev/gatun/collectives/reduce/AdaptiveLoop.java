@@ -25,8 +25,10 @@ final class AdaptiveLoop extends Loop {
     private long work;
     private boolean rehearsed = !HAS_VECTOR_MODULE;
 
-    AdaptiveLoop(Shape shape) {
+    /** Given a {@code vector} loop, starts with that instead. */
+    AdaptiveLoop(Shape shape, @Nullable Loop vector) {
         this.shape = shape;
+        this.vector = vector;
     }
 
     @Override
@@ -41,10 +43,19 @@ final class AdaptiveLoop extends Loop {
         Loop loop = vector;
         if (loop == null) {
             if (!rehearsed) account(count);
-            if (count < MIN_ARRAY_ELEMENTS) return 0;
-            loop = arrayLoop();
+            return count < MIN_ARRAY_ELEMENTS ? 0 : arrayLoop().run(left, leftAt, right, rightAt, out, outAt, count);
         }
-        return loop.run(left, leftAt, right, rightAt, out, outAt, count);
+        long done = loop.run(left, leftAt, right, rightAt, out, outAt, count);
+        // A vector loop stops early at values it cannot handle. The array loop takes it past them.
+        for (boolean stuck = true; count - done >= MIN_ARRAY_ELEMENTS; stuck = !stuck) {
+            long x = leftAt + done * shape.left().bytes();
+            long y = rightAt + done * shape.right().bytes();
+            long z = outAt + done * shape.out().bytes();
+            done += stuck
+                    ? arrayLoop().run(left, x, right, y, out, z, Math.min(Staging.ELEMENTS, count - done))
+                    : loop.run(left, x, right, y, out, z, count - done);
+        }
+        return done;
     }
 
     private Loop arrayLoop() {

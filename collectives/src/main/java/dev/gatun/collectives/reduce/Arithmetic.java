@@ -29,7 +29,7 @@ final class Arithmetic {
         if (op == Operator.SUM) return a + b;
         if (op == Operator.PRODUCT) return a * b;
         if (op == Operator.MIN) return Math.min(a, b);
-        return op == Operator.MAX ? Math.max(a, b) : a;
+        return op == Operator.MAX ? Math.max(a, b) : b;
     }
 
     static double doubles(Operator op, double a, double b) {

@@ -30,14 +30,13 @@ final class ArrayLoop extends Loop {
         Staging b = operands[1];
         for (long done = 0; done < count; done += Staging.ELEMENTS) {
             int n = (int) Math.min(Staging.ELEMENTS, count - done);
-            a.load(SHAPE.left(), left, leftAt + done * SHAPE.left().bytes(), n);
-            if (OP != Operator.FIRST) {
-                b.load(SHAPE.right(), right, rightAt + done * SHAPE.right().bytes(), n);
+            Staging result = OP == Operator.SECOND ? b : a;
+            b.load(SHAPE.right(), right, rightAt + done * SHAPE.right().bytes(), n);
+            if (OP != Operator.SECOND) {
+                a.load(SHAPE.left(), left, leftAt + done * SHAPE.left().bytes(), n);
                 combine(a, b, n);
             }
-            if (LANE == Primitive.FLOAT32) a.canonicaliseFloats(n);
-            if (LANE == Primitive.FLOAT64) a.canonicaliseDoubles(n);
-            a.store(SHAPE.out(), out, outAt + done * SHAPE.out().bytes(), n);
+            result.store(SHAPE.out(), out, outAt + done * SHAPE.out().bytes(), n);
         }
         return count;
     }

@@ -21,7 +21,6 @@ final class BuiltInKernel extends Kernel {
     private final @Nullable BuiltInKernel wide;
     private final long blockElements;
     private final LoopTable both;
-    private final LoopTable first;
     private final LoopTable middle;
     private final LoopTable last;
     private final LoopTable widening;
@@ -34,11 +33,10 @@ final class BuiltInKernel extends Kernel {
         wide = same ? null : find(op, partial);
         blockElements = BLOCK_BYTES / partial.bytes();
         both = new LoopTable(op, type, type, type);
-        first = same ? both : new LoopTable(op, type, type, partial);
         middle = same ? both : new LoopTable(op, partial, type, partial);
         last = same ? both : new LoopTable(op, partial, type, type);
-        widening = new LoopTable(Operator.FIRST, type, type, partial);
-        narrowing = new LoopTable(Operator.FIRST, partial, partial, type);
+        widening = new LoopTable(Operator.SECOND, partial, type, partial);
+        narrowing = new LoopTable(Operator.SECOND, partial, partial, type);
     }
 
     static BuiltInKernel find(int opCode, Datatype datatype) {
@@ -83,8 +81,12 @@ final class BuiltInKernel extends Kernel {
         for (long done = 0; done < count; done += blockElements) {
             long n = Math.min(blockElements, count - done);
             long at = done * elementBytes();
-            first.run(in[0], offsets[0] + at, in[1], offsets[1] + at, partial, 0, n);
-            for (int i = 2; i < k - 1; i++) {
+            if (wide == null) {
+                both.run(in[0], offsets[0] + at, in[1], offsets[1] + at, partial, 0, n);
+            } else {
+                widen(in[0], offsets[0] + at, partial, 0, n);
+            }
+            for (int i = wide == null ? 2 : 1; i < k - 1; i++) {
                 middle.run(partial, 0, in[i], offsets[i] + at, partial, 0, n);
             }
             last.run(partial, 0, in[k - 1], offsets[k - 1] + at, out, outAt + at, n);

@@ -1,5 +1,6 @@
 package dev.gatun.collectives.reduce;
 
+import dev.gatun.collectives.jit.MemoryKind;
 import dev.gatun.collectives.layout.Primitive;
 import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorShape;
@@ -9,14 +10,26 @@ import jdk.incubator.vector.VectorSpecies;
 final class Lanes {
     private Lanes() {}
 
-    /** The widest species for {@code type}. */
-    static VectorSpecies<?> widest(Primitive type) {
-        return VectorShape.preferredShape().withLanes(laneClass(type));
+    /** The species with as many elements of {@code type} as the widest vector has of {@code lane}. */
+    static VectorSpecies<?> species(Primitive type, Primitive lane) {
+        int bits = VectorShape.preferredShape().vectorBitSize() / lane.bytes() * type.bytes();
+        return VectorShape.forBitSize(bits).withLanes(laneClass(type));
     }
 
-    /** The species with {@code lanes} elements of {@code type}. */
-    static VectorSpecies<?> species(Primitive type, int lanes) {
-        return VectorShape.forBitSize(lanes * type.bytes() * Byte.SIZE).withLanes(laneClass(type));
+    /**
+     * The species in which to load or store the bits of {@code wanted}. The JIT boxes a vector that moves to or from an
+     * array of another element type.
+     */
+    static VectorSpecies<?> stored(VectorSpecies<?> wanted, MemoryKind kind) {
+        return switch (kind) {
+            case NATIVE -> wanted;
+            case BYTES -> wanted.withLanes(byte.class);
+            case SHORTS, CHARS -> wanted.withLanes(short.class);
+            case INTS -> wanted.withLanes(int.class);
+            case LONGS -> wanted.withLanes(long.class);
+            case FLOATS -> wanted.withLanes(float.class);
+            case DOUBLES -> wanted.withLanes(double.class);
+        };
     }
 
     /** Logical operators map to the bitwise ones, for operands already reduced to 0 or 1. */
@@ -30,7 +43,7 @@ final class Lanes {
             case BITWISE_AND, LOGICAL_AND -> VectorOperators.AND;
             case BITWISE_OR, LOGICAL_OR -> VectorOperators.OR;
             case BITWISE_XOR, LOGICAL_XOR -> VectorOperators.XOR;
-            case FIRST, MINLOC, MAXLOC -> VectorOperators.FIRST_NONZERO; // Never applied.
+            case SECOND, MINLOC, MAXLOC -> VectorOperators.FIRST_NONZERO; // Never applied.
         };
     }
 

@@ -5,8 +5,8 @@ import dev.gatun.collectives.layout.Primitive.Family;
 
 /** The built-in operators and the types they apply to. */
 public enum Operator {
-    /** Keeps the left operand, which makes a loop a conversion. Not offered to users. */
-    FIRST,
+    /** Keeps the right operand, which makes a loop a conversion. Not offered to users. */
+    SECOND,
     SUM,
     PRODUCT,
     MIN,
@@ -34,7 +34,7 @@ public enum Operator {
     void requireDefinedFor(Primitive type, Object datatype) {
         String needs =
                 switch (this) {
-                    case FIRST, SUM, PRODUCT, MIN, MAX -> {
+                    case SECOND, SUM, PRODUCT, MIN, MAX -> {
                         if (type.isPair()) yield "plain numbers; pairs take MINLOC or MAXLOC";
                         yield type.family() == Family.RAW
                                 ? "numbers; give the buffer a type such as INT8 or FLOAT32"

@@ -11,13 +11,17 @@ import java.util.function.Consumer;
  * stays so, and the rehearsal gives up.
  */
 final class Rehearsal implements Runnable {
-    private static final int ELEMENTS = 512;
-    private static final int RUNS_PER_ROUND = 200;
+    private static final int ELEMENTS = 1024;
+    private static final int RUNS_PER_ROUND = 100;
 
     /** Enough runs for the JIT to queue the loop. Later rounds mostly wait for it, each longer than the last. */
     private static final int EAGER_ROUNDS = 8;
 
     private static final int MAX_ROUNDS = 200;
+
+    /** Several times what compiled vector code needs, and a fraction of what any other does. */
+    private static final double MAX_NANOS_PER_BYTE = 0.5;
+
     private static final ScheduledThreadPoolExecutor THREAD = newThread();
 
     private final Loop vector;
@@ -26,16 +30,19 @@ final class Rehearsal implements Runnable {
     private final MemorySegment left;
     private final MemorySegment right;
     private final MemorySegment out;
-    private long arrayNanos = Long.MAX_VALUE;
+    private final MemorySegment notNumbers;
+    private long nanosToBeat;
     private int round;
 
     private Rehearsal(Shape shape, Loop vector, Loop array, Consumer<Loop> onFaster) {
         this.vector = vector;
         this.array = array;
         this.onFaster = onFaster;
+        nanosToBeat = (long) (MAX_NANOS_PER_BYTE * ELEMENTS * shape.lane().bytes());
         left = shape.leftKind().allocate(ELEMENTS * shape.left().bytes());
         right = shape.rightKind().allocate(ELEMENTS * shape.right().bytes());
         out = shape.outKind().allocate(ELEMENTS * shape.out().bytes());
+        notNumbers = shape.rightKind().allocate((int) right.byteSize()).fill((byte) -1);
     }
 
     static void start(Shape shape, Loop array, Consumer<Loop> onFaster) {
@@ -55,10 +62,10 @@ final class Rehearsal implements Runnable {
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // After a failure the array loop simply stays.
     public void run() {
-        arrayNanos = Math.min(arrayNanos, bestNanos(array));
+        nanosToBeat = Math.min(nanosToBeat, bestNanos(array));
         long vectorNanos = bestNanos(vector);
         round++;
-        if (round >= EAGER_ROUNDS && vectorNanos < arrayNanos) {
+        if (round >= EAGER_ROUNDS && vectorNanos < nanosToBeat) {
             onFaster.accept(vector);
         } else if (round < MAX_ROUNDS) {
             THREAD.schedule(this, Math.max(0, round - EAGER_ROUNDS), TimeUnit.MILLISECONDS);
@@ -68,8 +75,8 @@ final class Rehearsal implements Runnable {
     private long bestNanos(Loop loop) {
         long best = Long.MAX_VALUE;
         for (int i = 0; i < RUNS_PER_ROUND; i++) {
-            // Short runs too, or the first real one would send the compiled loop back to the interpreter.
-            loop.run(left, 0, right, 0, out, 0, i % 80);
+            // Short runs and NaNs too, or the first real one would send the compiled loop back to the interpreter.
+            loop.run(left, 0, i % 8 == 0 ? notNumbers : right, 0, out, 0, i % 80);
             long start = System.nanoTime();
             loop.run(left, 0, right, 0, out, 0, ELEMENTS);
             best = Math.min(best, System.nanoTime() - start);

@@ -19,7 +19,8 @@ final class ScalarLoop extends Loop {
     private static final int OUT_BYTES = SHAPE.out().bytes();
     private static final Primitive LANE = SHAPE.lane();
     private static final boolean UNSIGNED = LANE.family() == Primitive.Family.UNSIGNED;
-    private static final AdaptiveLoop BULK = new AdaptiveLoop(SHAPE);
+    private static final boolean CONVERTING = SHAPE.op() == Operator.SECOND;
+    private static final AdaptiveLoop BULK = new AdaptiveLoop(SHAPE, null);
     private static final int MIN_BULK_ELEMENTS = 16;
 
     @Override
@@ -31,10 +32,10 @@ final class ScalarLoop extends Loop {
             MemorySegment out,
             long outAt,
             long count) {
-        long i = count < MIN_BULK_ELEMENTS ? 0 : BULK.run(left, leftAt, right, rightAt, out, outAt, count);
+        long done = count < MIN_BULK_ELEMENTS ? 0 : BULK.run(left, leftAt, right, rightAt, out, outAt, count);
         // Unlike i < count, this test spares a short loop the set-up for unrolling.
-        for (; count - i > 0; i++) {
-            long a = Bits.get(LEFT.cast(left), leftAt + i * LEFT_BYTES, LEFT_BYTES);
+        for (long i = done; count - i > 0; i++) {
+            long a = CONVERTING ? 0 : Bits.get(LEFT.cast(left), leftAt + i * LEFT_BYTES, LEFT_BYTES);
             long b = Bits.get(RIGHT.cast(right), rightAt + i * RIGHT_BYTES, RIGHT_BYTES);
             Bits.set(OUT.cast(out), outAt + i * OUT_BYTES, OUT_BYTES, combine(a, b));
         }

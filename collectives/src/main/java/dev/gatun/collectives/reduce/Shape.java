@@ -6,7 +6,10 @@ import dev.gatun.collectives.layout.Primitive;
 import java.lang.invoke.MethodHandles;
 import java.util.Optional;
 
-/** All that a {@link Loop} is specialised for. The three types differ only where BF16 or FP16 meets its accumulator. */
+/**
+ * All that a {@link Loop} is specialised for. The three types differ only where BF16 or FP16 meets its accumulator, and
+ * then the left one is the accumulator.
+ */
 record Shape(
         Operator op,
         Primitive left,
@@ -20,6 +23,7 @@ record Shape(
     private static final Template<Loop> PAIR = template("PairLoop");
     private static final Template<Loop> ARRAY = template("ArrayLoop");
     private static final Template<Loop> VECTOR = template("VectorLoop");
+    private static final Template<Loop> HALVES = template("HalvesLoop");
 
     private static Template<Loop> template(String name) {
         return new Template<>(MethodHandles.lookup(), name, Loop.class);
@@ -39,9 +43,9 @@ record Shape(
         return ARRAY.specialise(this);
     }
 
-    /** Needs the vector module. Empty for most FP16 work, as only array loops reach the conversion instructions. */
+    /** Needs the vector module. Empty where the array loop is the best there is. */
     Optional<Loop> vectorLoop() {
-        if (right == Primitive.FP16 || out == Primitive.FP16) return Optional.empty();
-        return Optional.of(VECTOR.specialise(this));
+        if (left == lane()) return Optional.of(VECTOR.specialise(this));
+        return out == Primitive.BF16 || op == Operator.SUM ? Optional.of(HALVES.specialise(this)) : Optional.empty();
     }
 }

@@ -36,30 +36,17 @@ final class Staging {
         if (type == Primitive.BF16) widenBf16(n);
     }
 
-    /** The reverse of {@link #load}. NaNs must be canonical. */
+    /** The reverse of {@link #load}, making NaNs canonical. */
     void store(Primitive type, MemorySegment to, long at, int n) {
-        if (type == Primitive.FP16) narrowFp16(n);
-        if (type == Primitive.BF16) narrowBf16(n);
-        MemorySegment.copy(view(type), 0, to, at, (long) n * type.bytes());
-    }
-
-    /** Makes NaNs canonical. Looking for one vectorises, which replacing them does not. */
-    void canonicaliseFloats(int n) {
-        float largest = 0;
-        for (int i = 0; i < n; i++) largest = Math.max(largest, floats[i]);
-        if (!Float.isNaN(largest)) return;
-        for (int i = 0; i < n; i++) {
-            if (Float.isNaN(floats[i])) floats[i] = Float.NaN;
-        }
-    }
-
-    void canonicaliseDoubles(int n) {
-        double largest = 0;
-        for (int i = 0; i < n; i++) largest = Math.max(largest, doubles[i]);
-        if (!Double.isNaN(largest)) return;
-        for (int i = 0; i < n; i++) {
-            if (Double.isNaN(doubles[i])) doubles[i] = Double.NaN;
-        }
+        MemorySegment result =
+                switch (type) {
+                    case FLOAT32 -> canonicalFloats(n);
+                    case FLOAT64 -> canonicalDoubles(n);
+                    case BF16 -> narrowBf16(n);
+                    case FP16 -> narrowFp16(n);
+                    default -> view(type);
+                };
+        MemorySegment.copy(result, 0, to, at, (long) n * type.bytes());
     }
 
     private MemorySegment view(Primitive type) {
@@ -73,22 +60,46 @@ final class Staging {
         };
     }
 
-    private void widenFp16(int n) {
-        for (int i = 0; i < n; i++) floats[i] = Float.float16ToFloat(shorts[i]);
+    // Below, bits pass between floats and integers by copying, and masks stand in for branches, because the JIT
+    // vectorises neither floatToIntBits nor a conditional.
+
+    private MemorySegment canonicalFloats(int n) {
+        MemorySegment.copy(floatView, 0, intView, 0, (long) n * Float.BYTES);
+        for (int i = 0; i < n; i++) {
+            int nan = (0x7f80_0000 - (ints[i] & Integer.MAX_VALUE)) >> 31;
+            ints[i] = (ints[i] & ~nan) | (0x7fc0_0000 & nan);
+        }
+        return intView;
     }
 
-    private void narrowFp16(int n) {
-        for (int i = 0; i < n; i++) shorts[i] = Float.floatToFloat16(floats[i]);
+    private MemorySegment canonicalDoubles(int n) {
+        MemorySegment.copy(doubleView, 0, longView, 0, (long) n * Double.BYTES);
+        for (int i = 0; i < n; i++) {
+            long nan = (0x7ff0_0000_0000_0000L - (longs[i] & Long.MAX_VALUE)) >> 63;
+            longs[i] = (longs[i] & ~nan) | (0x7ff8_0000_0000_0000L & nan);
+        }
+        return longView;
     }
 
-    // Bits pass between ints and floats by a copy, as the JIT does not vectorise intBitsToFloat or its inverse.
     private void widenBf16(int n) {
         for (int i = 0; i < n; i++) ints[i] = shorts[i] << 16;
         MemorySegment.copy(intView, 0, floatView, 0, (long) n * Float.BYTES);
     }
 
-    private void narrowBf16(int n) {
-        MemorySegment.copy(floatView, 0, intView, 0, (long) n * Float.BYTES);
-        for (int i = 0; i < n; i++) shorts[i] = (short) Arithmetic.roundToBf16(ints[i]);
+    private MemorySegment narrowBf16(int n) {
+        canonicalFloats(n);
+        for (int i = 0; i < n; i++) ints[i] = Arithmetic.roundToBf16(ints[i]);
+        for (int i = 0; i < n; i++) shorts[i] = (short) ints[i];
+        return shortView;
+    }
+
+    private void widenFp16(int n) {
+        for (int i = 0; i < n; i++) floats[i] = Float.float16ToFloat(shorts[i]);
+    }
+
+    private MemorySegment narrowFp16(int n) {
+        MemorySegment.copy(canonicalFloats(n), 0, floatView, 0, (long) n * Float.BYTES);
+        for (int i = 0; i < n; i++) shorts[i] = Float.floatToFloat16(floats[i]);
+        return shortView;
     }
 }

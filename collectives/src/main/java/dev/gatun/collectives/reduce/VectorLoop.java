@@ -1,11 +1,13 @@
 package dev.gatun.collectives.reduce;
 
-import static jdk.incubator.vector.VectorOperators.ADD;
-import static jdk.incubator.vector.VectorOperators.AND;
 import static jdk.incubator.vector.VectorOperators.ASHR;
+import static jdk.incubator.vector.VectorOperators.GE;
+import static jdk.incubator.vector.VectorOperators.GT;
 import static jdk.incubator.vector.VectorOperators.I2S;
 import static jdk.incubator.vector.VectorOperators.LSHL;
+import static jdk.incubator.vector.VectorOperators.LT;
 import static jdk.incubator.vector.VectorOperators.NE;
+import static jdk.incubator.vector.VectorOperators.OR;
 import static jdk.incubator.vector.VectorOperators.S2I;
 
 import dev.gatun.collectives.jit.Template;
@@ -36,16 +38,24 @@ final class VectorLoop extends Loop {
     private static final int OUT_BYTES = SHAPE.out().bytes();
     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
     private static final Primitive LANE = SHAPE.lane();
-    private static final VectorSpecies SPECIES = Lanes.widest(LANE);
+    private static final VectorSpecies SPECIES = Lanes.species(LANE, LANE);
+    private static final VectorSpecies INTS = Lanes.species(Primitive.INT32, Primitive.INT32);
+    private static final VectorSpecies RIGHT_SPECIES = Lanes.species(SHAPE.right(), LANE);
+    private static final VectorSpecies OUT_SPECIES = Lanes.species(SHAPE.out(), LANE);
+    private static final VectorSpecies LEFT_STORED = Lanes.stored(SPECIES, SHAPE.leftKind());
+    private static final VectorSpecies RIGHT_STORED = Lanes.stored(RIGHT_SPECIES, SHAPE.rightKind());
+    private static final VectorSpecies OUT_STORED = Lanes.stored(OUT_SPECIES, SHAPE.outKind());
     private static final int LANES = SPECIES.length();
-    private static final VectorSpecies LEFT_SPECIES = Lanes.species(SHAPE.left(), LANES);
-    private static final VectorSpecies RIGHT_SPECIES = Lanes.species(SHAPE.right(), LANES);
-    private static final VectorSpecies OUT_SPECIES = Lanes.species(SHAPE.out(), LANES);
-    private static final VectorSpecies INTS = Lanes.widest(Primitive.INT32);
     private static final VectorOperators.Binary OP = Lanes.operator(SHAPE.op(), LANE);
     private static final boolean LOGICAL = SHAPE.op().isLogical();
     private static final Vector ZERO = SPECIES.zero();
     private static final Vector ONE = SPECIES.broadcast(1);
+
+    private static final int FLOAT_EXPONENT = 0x7f80_0000;
+    private static final int FP16_REBIAS = (127 - 15) << 23;
+    private static final int FP16_MIN_NORMAL = Float.floatToIntBits(0x1p-14f);
+    private static final int FP16_INFINITY = 0x7c00;
+    private static final int FP16_NAN = 0x7e00;
 
     @Override
     long run(
@@ -61,33 +71,51 @@ final class VectorLoop extends Loop {
         MemorySegment z = OUT.cast(out);
         long whole = count & -LANES;
         for (long i = 0; i < whole; i += LANES) {
-            Vector a = LEFT_SPECIES.fromMemorySegment(x, leftAt + i * LEFT_BYTES, ORDER);
-            if (SHAPE.left() == Primitive.BF16) {
-                a = ((IntVector) a.convertShape(S2I, INTS, 0))
+            Vector v = RIGHT_STORED.fromMemorySegment(y, rightAt + i * RIGHT_BYTES, ORDER);
+            if (RIGHT_STORED != RIGHT_SPECIES) v = v.reinterpretShape(RIGHT_SPECIES, 0);
+            if (SHAPE.right() == Primitive.BF16) {
+                v = ((IntVector) v.convertShape(S2I, INTS, 0))
                         .lanewise(LSHL, 16)
                         .reinterpretAsFloats();
+            } else if (SHAPE.right() == Primitive.FP16) {
+                IntVector half = (IntVector) v.convertShape(S2I, INTS, 0);
+                IntVector bits = half.and(0x7fff).lanewise(LSHL, 13).add(FP16_REBIAS);
+                // A subnormal, misread as having a leading one, is 2x - 2^-14. For all others that is no less than x.
+                FloatVector misread = bits.reinterpretAsFloats();
+                bits = bits.min(misread.add(misread).sub(0x1p-14f).reinterpretAsInts());
+                bits = bits.lanewise(
+                        OR, FLOAT_EXPONENT, misread.compare(GE, 0x1p16f).cast(INTS));
+                v = bits.or(half.and(Integer.MIN_VALUE)).reinterpretAsFloats();
             }
-            if (SHAPE.op() != Operator.FIRST) {
-                Vector b = RIGHT_SPECIES.fromMemorySegment(y, rightAt + i * RIGHT_BYTES, ORDER);
-                if (SHAPE.right() == Primitive.BF16) {
-                    b = ((IntVector) b.convertShape(S2I, INTS, 0))
-                            .lanewise(LSHL, 16)
-                            .reinterpretAsFloats();
-                }
+            if (SHAPE.op() != Operator.SECOND) {
+                Vector u = LEFT_STORED.fromMemorySegment(x, leftAt + i * LEFT_BYTES, ORDER);
+                if (LEFT_STORED != SPECIES) u = u.reinterpretShape(SPECIES, 0);
                 if (LOGICAL) {
-                    a = ZERO.blend(ONE, a.compare(NE, ZERO));
-                    b = ZERO.blend(ONE, b.compare(NE, ZERO));
+                    u = ZERO.blend(ONE, u.compare(NE, ZERO));
+                    v = ZERO.blend(ONE, v.compare(NE, ZERO));
                 }
-                a = a.lanewise(OP, b);
+                v = u.lanewise(OP, v);
             }
-            if (LANE == Primitive.FLOAT32) a = ((FloatVector) a).blend(Float.NaN, a.compare(NE, a));
-            if (LANE == Primitive.FLOAT64) a = ((DoubleVector) a).blend(Double.NaN, a.compare(NE, a));
+            if (LANE == Primitive.FLOAT32) v = ((FloatVector) v).blend(Float.NaN, v.compare(NE, v));
+            if (LANE == Primitive.FLOAT64) v = ((DoubleVector) v).blend(Double.NaN, v.compare(NE, v));
             if (SHAPE.out() == Primitive.BF16) {
-                IntVector bits = a.reinterpretAsInts();
-                IntVector bias = bits.lanewise(ASHR, 16).lanewise(AND, 1).lanewise(ADD, 0x7fff);
-                a = bits.add(bias).lanewise(ASHR, 16).convertShape(I2S, OUT_SPECIES, 0);
+                IntVector bits = v.reinterpretAsInts();
+                IntVector bias = bits.lanewise(ASHR, 16).and(1).add(0x7fff);
+                v = bits.add(bias).lanewise(ASHR, 16).convertShape(I2S, OUT_SPECIES, 0);
+            } else if (SHAPE.out() == Primitive.FP16) {
+                IntVector signed = v.reinterpretAsInts();
+                IntVector bits = signed.and(Integer.MAX_VALUE);
+                IntVector bias = bits.lanewise(ASHR, 13).and(1).add(0xfff - FP16_REBIAS);
+                IntVector half = bits.add(bias).lanewise(ASHR, 13).min(FP16_INFINITY);
+                // Adding 0.5 rounds to units of 2^-24, which are a subnormal's, and leaves their number in the low
+                // bits.
+                IntVector subnormal = bits.reinterpretAsFloats().add(0.5f).reinterpretAsInts();
+                half = half.blend(subnormal, bits.compare(LT, FP16_MIN_NORMAL));
+                half = half.blend(FP16_NAN, bits.compare(GT, FLOAT_EXPONENT));
+                v = half.or(signed.lanewise(ASHR, 16).and(0x8000)).convertShape(I2S, OUT_SPECIES, 0);
             }
-            a.intoMemorySegment(z, outAt + i * OUT_BYTES, ORDER);
+            if (OUT_STORED != OUT_SPECIES) v = v.reinterpretShape(OUT_STORED, 0);
+            v.intoMemorySegment(z, outAt + i * OUT_BYTES, ORDER);
         }
         return whole;
     }
