@@ -12,7 +12,8 @@ module dev.gatun.transport {
     exports dev.gatun.transport;
     exports dev.gatun.transport.net to
             dev.gatun.launch,
-            dev.gatun.transport.tcp;
+            dev.gatun.transport.tcp,
+            dev.gatun.transport.verbs;
     exports dev.gatun.transport.spi;
 
     uses dev.gatun.transport.spi.BootstrapProvider;
