@@ -7,4 +7,7 @@ module dev.gatun.collectives {
     requires static jdk.incubator.vector;
 
     exports dev.gatun.collectives;
+
+    provides dev.gatun.transport.spi.SettingGroup with
+            dev.gatun.collectives.engine.CollectiveSettings;
 }

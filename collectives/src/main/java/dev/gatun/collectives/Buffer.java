@@ -220,6 +220,14 @@ public final class Buffer {
         return new Buffer(new Span().set(memory, start, reach), type, length, order, readOnly);
     }
 
+    /** A view of a range of the packed form, as dense elements of {@code elementBytes}. It hides the memory's owner. */
+    Buffer packedSlice(long packedOffset, long bytes, long elementBytes) {
+        Datatype primitive = Datatype.resized(type.primitive(), type.primitive().size());
+        Datatype element = Datatype.contiguous(elementBytes / primitive.size(), primitive);
+        Span range = new Span().set(packed, packedOffset, bytes);
+        return new Buffer(range, element, bytes / elementBytes, ByteOrder.nativeOrder(), readOnly);
+    }
+
     /** Whether the packed form is simply the bytes of {@link #segment()} from {@link #offset()} on. */
     public boolean isContiguous() {
         return packed.isContiguous();

@@ -1,16 +1,19 @@
 package dev.gatun.collectives;
 
-import dev.gatun.collectives.messaging.Pending;
-import dev.gatun.collectives.messaging.Receive;
 import dev.gatun.transport.Channel;
+import dev.gatun.transport.Exchange;
+import dev.gatun.transport.GatunException;
 import dev.gatun.transport.Job;
 import dev.gatun.transport.Settings;
-import dev.gatun.transport.Span;
 import io.netty.buffer.ByteBuf;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.stream.IntStream;
 
 /**
- * A group of ranks that exchange {@linkplain PointToPoint tagged messages} and run collectives.
+ * A group of ranks that exchange {@linkplain PointToPoint tagged messages} and run collectives, which {@linkplain
+ * DataMovement move data} or {@linkplain Reductions reduce it}.
  *
  * {@snippet :
  * try (Communicator world = Communicator.open()) {
@@ -27,15 +30,13 @@ import java.lang.foreign.MemorySegment;
  * naming it, and all that remains is to close. Interrupting a blocking call throws too, and fails the job unless the
  * call was a receive that nothing had matched.
  */
-public final class Communicator extends PointToPoint implements AutoCloseable {
-    private static final long BARRIER_TAG = -2;
-    private static final Span NOTHING = new Span();
-
+public final class Communicator extends Reductions implements AutoCloseable {
     private final boolean ownsJob;
 
-    private Communicator(Channel channel, boolean ownsJob) {
-        super(channel);
+    private Communicator(Channel channel, Exchange exchange, boolean ownsJob) {
+        super(channel, exchange);
         this.ownsJob = ownsJob;
+        dispatcher.whenClosed(threadSplit::stop);
     }
 
     /**
@@ -51,7 +52,7 @@ public final class Communicator extends PointToPoint implements AutoCloseable {
     public static Communicator open(Settings settings) {
         Job job = Job.join(settings);
         try {
-            return new Communicator(job.openChannel(), true);
+            return new Communicator(job.openChannel(), job::allgather, true);
         } catch (RuntimeException e) {
             job.abort(e);
             job.close();
@@ -61,7 +62,7 @@ public final class Communicator extends PointToPoint implements AutoCloseable {
 
     /** {@return a communicator of all the ranks of a job, which must all call this} The caller still owns the job. */
     public static Communicator open(Job job) {
-        return new Communicator(job.openChannel(), false);
+        return new Communicator(job.openChannel(), job::allgather, false);
     }
 
     /**
@@ -92,27 +93,97 @@ public final class Communicator extends PointToPoint implements AutoCloseable {
         job().free(segment);
     }
 
-    /** Returns once every rank has called it. */
-    public void barrier() {
+    /**
+     * Makes a communicator of the same ranks, with its own channel, so that its messages and collectives never meet
+     * this one's and another thread can use it at the same time. Collective. It starts with this one's algorithms and
+     * thread settings, and lasts until it or the job is closed.
+     */
+    public Communicator duplicate() {
+        return split(0, 0);
+    }
+
+    /**
+     * Divides the ranks into new communicators, on the terms of {@link #duplicate}. Collective.
+     *
+     * @param color ranks that give the same number get the same communicator
+     * @param key orders the ranks in it; equal keys keep their present order
+     */
+    public Communicator split(int color, int key) {
+        long[] choices = allgather((long) color << Integer.SIZE | Integer.toUnsignedLong(key));
+        int[] members = IntStream.range(0, size())
+                .filter(rank -> choices[rank] >> Integer.SIZE == color)
+                .boxed()
+                .sorted(Comparator.comparingInt(rank -> (int) choices[rank]))
+                .mapToInt(Integer::intValue)
+                .toArray();
+        Exchange exchange =
+                new MemberExchange(this, members, Arrays.stream(members).boxed().toList().indexOf(rank()));
+        Channel opened = job().openChannel(Arrays.stream(members).map(channel::jobRank).toArray(), exchange);
+        Communicator part = new Communicator(opened, exchange, false);
+        part.forceAlgorithmsOf(this);
+        part.threadSplit.inherit(threadSplit);
+        return part;
+    }
+
+    /**
+     * Forces one of {@link Collective#algorithms}, or with {@code "auto"} lets Gatun choose again. Every rank must do
+     * the same. A call that the algorithm cannot run, such as one that needs rank order, is then refused.
+     *
+     * @throws IllegalArgumentException if there is no such algorithm here
+     */
+    public void setAlgorithm(Collective collective, String name) {
+        arguments().forget();
+        dispatcher.force(collective, name);
+    }
+
+    void forceAlgorithmsOf(Communicator other) {
+        arguments().forget();
+        dispatcher.forceAs(other.dispatcher);
+    }
+
+    /** {@return the name of the algorithm that the latest collective used, for a split allreduce on its first slice} */
+    public String lastAlgorithm() {
+        return arguments().last().algorithm.toString();
+    }
+
+    /**
+     * Sets how many threads share a blocking allreduce, the caller among them. Collective. Each takes a slice of at
+     * least 256 KiB on a communicator of its own, and is parked between calls. They inherit this thread's CPU affinity,
+     * and a warning is logged if that leaves them too few.
+     *
+     * @param threads up to 64; 1 for no split; 0 for as many as this rank has CPUs
+     * @return the number that the ranks agreed on: the smallest that any asked for
+     */
+    public int setAllreduceThreads(int threads) {
+        return threadSplit.agree(this, threads);
+    }
+
+    /** In handoff mode every allreduce stays whole, and the threads are kept for later. Every rank must do the same. */
+    public void setHandoff(boolean handoff) {
         channel.enter();
-        for (long distance = 1; distance < size(); distance *= 2) {
-            Pending send = mailbox.send(NOTHING, (int) ((rank() + distance) % size()), BARRIER_TAG, 0, 0);
-            Receive receive = mailbox.receive(NOTHING, Math.floorMod(rank() - distance, size()), BARRIER_TAG);
-            complete(send);
-            complete(receive);
-        }
+        threadSplit.setHandoff(handoff);
     }
 
     /**
      * Leaves, without waiting for the other ranks to do so. Operations that have not completed fail, here and on any
      * rank that depends on them.
+     *
+     * @throws GatunException if a message shows only now that the ranks disagreed on a collective
      */
     @Override
     public void close() {
+        GatunException disagreement = dispatcher.agreement().lastCheck();
         if (ownsJob) {
             job().close();
         } else {
-            channel.close();
+            try (channel) {
+                threadSplit.close();
+            } finally {
+                dispatcher.schedules().free();
+            }
+        }
+        if (disagreement != null) {
+            throw disagreement.thrownHere();
         }
     }
 }

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A {@link ByteBuf} is sent from its readable bytes, whose indexes stay as they are, and received into its writable
  * bytes, whose writer index then moves on. Gatun holds a reference while it is in flight and never takes the caller's.
  */
-public abstract sealed class PointToPoint permits Communicator {
+public abstract sealed class PointToPoint permits DataMovement {
     /** Matches a message from any rank. */
     public static final int ANY_SOURCE = Mailbox.ANY;
 

@@ -21,6 +21,8 @@ final class Incoming implements MessageHandler {
 
     final Unexpected unexpected = new Unexpected();
 
+    Mailbox.@Nullable Watcher watcher;
+
     private final Channel channel;
     private final int rank;
     private final Credits credits;
@@ -98,6 +100,7 @@ final class Incoming implements MessageHandler {
         } else {
             unexpected.addCopy(source, tag, word1, word2, payload, offset, length).serial = arrivedFromSelf;
             credits.hold(source, Credits.cost(length));
+            watch(source, tag, word1, word2);
         }
     }
 
@@ -111,6 +114,13 @@ final class Incoming implements MessageHandler {
         } else {
             unexpected.addOffer(source, tag, word1, word2, offer).serial = arrivedFromSelf;
             credits.hold(source, Credits.cost(0));
+            watch(source, tag, word1, word2);
+        }
+    }
+
+    private void watch(int source, long tag, long word1, long word2) {
+        if (watcher != null && !Mailbox.isUsers(tag)) {
+            watcher.onUnexpected(source, tag, word1, word2);
         }
     }
 

@@ -37,6 +37,11 @@ public final class Mailbox implements Layer {
     /** What the thread is blocked on, to be checked for hope when it idles. */
     private @Nullable BooleanSupplier awaited;
 
+    /** Called during a poll. What it throws fails the job. */
+    public interface Watcher {
+        void onUnexpected(int source, long tag, long word1, long word2);
+    }
+
     public Mailbox(Channel channel) {
         this.channel = channel;
         credits = new Credits(channel);
@@ -63,6 +68,15 @@ public final class Mailbox implements Layer {
     /** Sets the layer that runs after this one in every poll, and hears the same events. */
     public void setAbove(Layer layer) {
         above = layer;
+    }
+
+    /** Sets what hears of Gatun's own messages that arrive before a receive has asked for them. */
+    public void setWatcher(Watcher watcher) {
+        incoming.watcher = watcher;
+    }
+
+    public boolean hasUnexpected() {
+        return !incoming.unexpected.isEmpty();
     }
 
     /** Starts a send. {@return null if it is over already, which is the rule for small messages} */

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A posted receive and, once it has matched, what it matched. */
 public final class Receive extends Pending implements Completion {
+    private static final long UNMATCHED = -1;
     private static final Span NOTHING = new Span();
 
     final MatchTable.Entry<Receive> entry = new MatchTable.Entry<>(this);
@@ -55,6 +56,12 @@ public final class Receive extends Pending implements Completion {
         buffer.retain();
         restart();
         into.set(buffer);
+        length = UNMATCHED;
+    }
+
+    /** {@return whether a message has matched, so that its source, length and words can be read} */
+    public boolean hasMatched() {
+        return length != UNMATCHED;
     }
 
     void match(int source, long tag, long length, long word1, long word2) {
