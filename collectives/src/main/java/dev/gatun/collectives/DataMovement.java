@@ -11,6 +11,7 @@ import static dev.gatun.collectives.Collective.GATHERV;
 import static dev.gatun.collectives.Collective.SCATTER;
 import static dev.gatun.collectives.Collective.SCATTERV;
 
+import dev.gatun.collectives.host.HostEngine;
 import dev.gatun.collectives.engine.Call;
 import dev.gatun.collectives.engine.Dispatcher;
 import dev.gatun.collectives.messaging.Pending;
@@ -51,7 +52,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
             hosts[rank] = channel.job().hostOf(channel.jobRank(rank));
         }
         Placement placement = new Placement(hosts, rank());
-        dispatcher = new Dispatcher(mailbox, placement, null);
+        dispatcher = new Dispatcher(mailbox, placement, HostEngine.open(channel));
         arguments = new Arguments(dispatcher, rank(), size());
     }
 

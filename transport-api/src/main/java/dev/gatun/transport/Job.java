@@ -303,6 +303,11 @@ public final class Job implements AutoCloseable {
         allgather(new byte[0]);
     }
 
+    /** {@return whether this rank knows that the job has failed} */
+    public boolean hasFailed() {
+        return failure.get() != null;
+    }
+
     /** Fails the whole job: polling and waiting throw on every rank, naming this one and {@code cause}. */
     public void abort(Throwable cause) {
         String reason = cause instanceof GatunException ? String.valueOf(cause.getMessage()) : cause.toString();

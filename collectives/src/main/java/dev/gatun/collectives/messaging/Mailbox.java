@@ -211,10 +211,10 @@ public final class Mailbox implements Layer {
 
     @Override
     public void onClose() {
-        above.onClose();
         GatunException cause = new GatunException("the communicator was closed before the operation completed");
         incoming.failPosted(_ -> true, cause);
         outgoing.abandonAll(cause);
+        above.onClose();
     }
 
     private final class Probe implements BooleanSupplier {
