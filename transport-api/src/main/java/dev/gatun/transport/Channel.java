@@ -1,8 +1,7 @@
 package dev.gatun.transport;
 
-import dev.gatun.transport.spi.SharedHeap;
-import java.util.Optional;
 import dev.gatun.transport.spi.Limits;
+import dev.gatun.transport.spi.SharedHeap;
 import dev.gatun.transport.spi.Transfer;
 import io.netty.buffer.ByteBuf;
 import java.lang.foreign.MemorySegment;
@@ -11,6 +10,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -370,7 +370,11 @@ public final class Channel implements AutoCloseable {
             Arrays.stream(links).forEach(link -> link.transport.halt());
             regions.forEach(Region::release);
             scheduler.abandonAll(new GatunException("the channel was closed before the operation completed"));
-            Arrays.stream(links).forEach(Link::close);
+            try {
+                Arrays.stream(links).forEach(Link::close);
+            } finally {
+                scheduler.reportAbandoned();
+            }
         }
     }
 

@@ -52,6 +52,7 @@ final class CopyShare {
     void measure(long address, long length) {
         unmeasured = 0;
         Distance distance = Distance.of(heap, address - heapAddress, length / 2);
-        receiverReads = distance == Distance.OWN_CACHE || (distance == Distance.SHARED_CACHE && length > PRIVATE_CACHE_BYTES);
+        receiverReads =
+                distance == Distance.OWN_CACHE || (distance == Distance.SHARED_CACHE && length > PRIVATE_CACHE_BYTES);
     }
 }

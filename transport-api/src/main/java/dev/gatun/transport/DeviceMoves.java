@@ -83,7 +83,8 @@ final class DeviceMoves {
         }
         long limit = route.link.limits.maxTransferBytes();
         if (operation.followed) {
-            limit = Math.clamp(Long.highestOneBit(operation.end / FOLLOWED_PIECES), SMALLEST_FOLLOWED, LARGEST_FOLLOWED);
+            limit = Math.clamp(
+                    Long.highestOneBit(operation.end / FOLLOWED_PIECES), SMALLEST_FOLLOWED, LARGEST_FOLLOWED);
         }
         plan.direct = reachable;
         plan.lead = 0;

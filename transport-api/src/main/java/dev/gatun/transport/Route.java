@@ -1,11 +1,11 @@
 package dev.gatun.transport;
 
-import org.jspecify.annotations.Nullable;
 import dev.gatun.transport.spi.Limits;
 import dev.gatun.transport.spi.Transport;
 import java.util.ArrayDeque;
 import java.util.EnumMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A channel's state for one peer. */
 final class Route {

@@ -17,7 +17,7 @@ final class Scheduler {
     final Requests requests;
 
     private final LibraryMemory memory;
-    private final Consumer<GatunException> failJob;
+    private final Consumer<Throwable> failJob;
     private final SlotPool slots;
     private final DeviceMoves device;
     private final List<Route> backedUp = new ArrayList<>();
@@ -28,7 +28,7 @@ final class Scheduler {
     private long unflushed;
     private @Nullable GatunException unreported;
 
-    Scheduler(LibraryMemory memory, Tally tally, Consumer<GatunException> failJob) {
+    Scheduler(LibraryMemory memory, Tally tally, Consumer<Throwable> failJob) {
         this.failJob = failJob;
         this.memory = memory;
         slots = new SlotPool(memory);
@@ -132,8 +132,10 @@ final class Scheduler {
             }
         } catch (IllegalStateException | WrongThreadException | IndexOutOfBoundsException e) {
             operation.lostMemory(e);
-        } catch (GatunException deviceFault) {
-            throw failJob(deviceFault);
+        } catch (RuntimeException | Error e) {
+            // The operation can now neither go on nor end, and a flush would wait for it for ever.
+            failJob.accept(e);
+            throw e;
         }
         device.dropRefused(operation);
         return true;
@@ -280,6 +282,10 @@ final class Scheduler {
             end(operation);
         }
         slots.freeAll();
+    }
+
+    /** Calls the completions of what was abandoned, once no key to its memory works any more. */
+    void reportAbandoned() {
         while (!ended.isEmpty()) {
             report(ended.removeFirst());
         }

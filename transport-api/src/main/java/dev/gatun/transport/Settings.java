@@ -60,7 +60,7 @@ public final class Settings {
             }
         }
         for (String name : properties.stringPropertyNames()) {
-            if (name.startsWith(PROPERTY_PREFIX)) {
+            if (isProperty(name)) {
                 set(texts, name, name.substring(PROPERTY_PREFIX.length()), properties.getProperty(name));
             }
         }
@@ -101,6 +101,10 @@ public final class Settings {
                 + name.strip().toUpperCase(Locale.ROOT).replace('.', '_').replace('-', '_');
     }
 
+    private static boolean isProperty(String name) {
+        return name.regionMatches(true, 0, PROPERTY_PREFIX, 0, PROPERTY_PREFIX.length());
+    }
+
     private static boolean isForeign(String variable, String value) {
         boolean kubernetesPort = variable.contains("_PORT_") || value.startsWith("tcp://");
         return (kubernetesPort && find(variable) < 0) || variable.matches(NOT_SETTINGS);
@@ -113,7 +117,7 @@ public final class Settings {
     private static void set(Map<String, String> texts, String typed, String name, String text) {
         int index = find(variableFor(name));
         if (index < 0) {
-            String prefix = typed.startsWith(PROPERTY_PREFIX) ? PROPERTY_PREFIX : "";
+            String prefix = isProperty(typed) ? PROPERTY_PREFIX : "";
             List<String> spellings = typed.startsWith(VARIABLE_PREFIX)
                     ? Known.VARIABLES
                     : Known.ALL.stream().map(setting -> prefix + setting.name()).toList();

@@ -2,6 +2,7 @@ package dev.gatun.transport;
 
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.Locale;
 import java.util.stream.IntStream;
 
 /** Suggests what a mistyped word was meant to be. */
@@ -12,7 +13,8 @@ final class Spelling {
 
     static String suggestion(String typed, Collection<String> known) {
         String nearest = known.stream()
-                .min(Comparator.comparingInt(word -> editDistance(typed, word)))
+                .min(Comparator.comparingInt(
+                        word -> editDistance(typed.toLowerCase(Locale.ROOT), word.toLowerCase(Locale.ROOT))))
                 .orElseThrow();
         String question = "did you mean " + nearest + "?";
         return known.size() > LONGEST_LIST ? question : question + " The choices are " + String.join(", ", known);

@@ -1,8 +1,8 @@
 package dev.gatun.transport;
 
-import dev.gatun.transport.spi.SharedHeap;
 import dev.gatun.transport.Operation.Step;
 import dev.gatun.transport.spi.Limits.Access;
+import dev.gatun.transport.spi.SharedHeap;
 import dev.gatun.transport.spi.Transfer;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -84,7 +84,8 @@ final class Transfers {
         boolean reachable = operation.remote.isReachable();
         boolean byDevice =
                 route.access == Access.DEVICE && (reachable || operation.end > route.link.limits.eagerBytes());
-        operation.followed = route.access == Access.MAPPED && operation.parent != null && !crowded && route.peer != rank;
+        operation.followed =
+                route.access == Access.MAPPED && operation.parent != null && !crowded && route.peer != rank;
         boolean leased = byDevice && lease(operation);
         scheduler.submit(
                 operation, reachable ? Step.PUT : !byDevice ? Step.WRITE : leased ? Step.ASK_PULL : Step.STAGE);
@@ -142,8 +143,7 @@ final class Transfers {
         long length = into.length();
         long source = offered.address;
         CopyShare share = shareFor(operation);
-        boolean senderCopies = length > 0
-                && (share != null ? !share.shouldRead(source, length) : !canGet(operation));
+        boolean senderCopies = length > 0 && (share != null ? !share.shouldRead(source, length) : !canGet(operation));
         if (senderCopies) {
             operation.flagged = true;
             askToPush(operation, 0);
@@ -154,7 +154,8 @@ final class Transfers {
         }
         operation.replyTo = operation.remote.id;
         if (share != null && lease(operation)) {
-            askToPush(operation, GetPlanner.alignDown(operation.address(length / 2), CACHE_LINE) - operation.address(0));
+            askToPush(
+                    operation, GetPlanner.alignDown(operation.address(length / 2), CACHE_LINE) - operation.address(0));
         } else {
             pull(operation);
         }
