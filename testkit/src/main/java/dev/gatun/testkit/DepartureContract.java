@@ -3,6 +3,7 @@ package dev.gatun.testkit;
 import static dev.gatun.testkit.TestMemory.assertPattern;
 import static dev.gatun.testkit.TestMemory.fill;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -100,6 +101,36 @@ interface DepartureContract extends ContractPart {
                 Offer offer = rank.expectOffer(0);
                 rank.channel.await(() -> rank.channel.hasLeft(0));
                 assertThat(rank.accept(offer, memory).awaitFailure()).isInstanceOf(PeerFailedException.class);
+            }
+        });
+    }
+
+    @Test
+    default void bytesReusedAfterAnAbandonedOfferAreNeverDelivered() {
+        CountDownLatch seen = new CountDownLatch(1);
+        CountDownLatch reused = new CountDownLatch(1);
+        CountDownLatch tried = new CountDownLatch(1);
+        rig().withCloseTimeout("100ms").runAndLeave(2, rank -> {
+            MemorySegment memory = rank.job.allocate(5000);
+            if (rank.id == 0) {
+                rank.offer(1, 0, Span.of(memory), (_, _) -> {
+                    memory.fill((byte) 1);
+                    reused.countDown();
+                    assertThatCode(() -> Rank.stallUntil(tried)).doesNotThrowAnyException();
+                });
+                rank.job.barrier();
+                Rank.stallUntil(seen);
+                catchThrowable(rank.channel::close);
+                return;
+            }
+            Offer offer = rank.expectOffer(0);
+            rank.job.barrier();
+            seen.countDown();
+            try {
+                Rank.stallUntil(reused);
+                rank.accept(offer, Span.of(memory)).awaitFailure();
+            } finally {
+                tried.countDown();
             }
         });
     }

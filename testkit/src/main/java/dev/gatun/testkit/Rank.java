@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatun.transport.Channel;
+import dev.gatun.transport.Completion;
 import dev.gatun.transport.Job;
 import dev.gatun.transport.MessageHandler;
 import dev.gatun.transport.Offer;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** One rank's end of a channel under test, with a mailbox for what arrives. */
@@ -113,10 +115,16 @@ final class Rank implements MessageHandler {
 
     Outcome offer(int target, long number, Span bytes) {
         Outcome outcome = outcome();
-        boolean[] sent = {false};
-        channel.await(() ->
-                sent[0] = sent[0] || channel.tryOffer(target, KIND, number, ~number, bytes.length(), bytes, outcome));
+        offer(target, number, bytes, outcome);
         return outcome;
+    }
+
+    void offer(int target, long number, Span bytes, Completion completion) {
+        AtomicBoolean sent = new AtomicBoolean();
+        channel.await(() -> {
+            sent.set(sent.get() || channel.tryOffer(target, KIND, number, ~number, bytes.length(), bytes, completion));
+            return sent.get();
+        });
     }
 
     Offer expectOffer(long number) {
