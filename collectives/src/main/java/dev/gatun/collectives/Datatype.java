@@ -187,6 +187,7 @@ public final class Datatype {
     }
 
     /** Words for a {@link #signature()}, such as {@code FLOAT32} or {@code 4 x INT32}. */
+    @SuppressWarnings("EnumOrdinal") // Codes are ordinals.
     public static String describe(int signature) {
         int code = Primitive.codeIn(signature);
         if (code >= Primitive.values().length) return "unknown datatype 0x" + Integer.toHexString(signature);

@@ -98,6 +98,7 @@ public final class Op {
     }
 
     /** Words for a {@link #signature()}, such as {@code SUM}. */
+    @SuppressWarnings("EnumOrdinal") // Codes are ordinals.
     public static String describe(int signature) {
         if ((signature & USER) != 0) {
             String order = (signature & COMMUTATIVE) != 0 ? "commutative" : "non-commutative";

@@ -18,6 +18,7 @@ class PackingTest {
     private static final int GUARD_BYTES = 8;
 
     /** A type, with the offset in memory of each packed byte of one element. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Model(Datatype type, int[] offsets, int extent) {
         static Model of(Datatype primitive, int size, int extent) {
             return new Model(primitive, IntStream.range(0, size).toArray(), extent);

@@ -39,6 +39,7 @@ final class BuiltInKernel extends Kernel {
         narrowing = new LoopTable(Operator.SECOND, partial, partial, type);
     }
 
+    @SuppressWarnings("EnumOrdinal") // Codes are ordinals.
     static BuiltInKernel find(int opCode, Datatype datatype) {
         int typeCode = Primitive.codeIn(datatype.signature());
         BuiltInKernel kernel = KERNELS[slot(opCode, typeCode)];

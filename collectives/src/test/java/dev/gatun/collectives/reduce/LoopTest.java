@@ -160,6 +160,7 @@ class LoopTest {
         return new Shape(op, left, right, out, anyKind(), anyKind(), anyKind());
     }
 
+    @SuppressWarnings("EnumOrdinal") // Any will do.
     private MemoryKind anyKind() {
         return MemoryKind.values()[random.nextInt(MemoryKind.COUNT)];
     }
