@@ -31,6 +31,11 @@ final class JobOptions {
         return ranks == null ? DEFAULT_RANKS : ranks;
     }
 
+    /** {@return whether {@code -n} was given} */
+    boolean hasRanks() {
+        return ranks != null;
+    }
+
     /** {@return the environment's settings, with the transport that was asked for} */
     Settings settings() {
         Settings settings = Settings.fromEnvironment();

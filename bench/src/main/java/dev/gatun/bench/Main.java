@@ -24,7 +24,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         exitCodeListHeading = "%nExit status:%n",
         exitCodeList = {"0:success", "1:failure", "2:wrong usage"})
 public final class Main {
-    private static final List<Class<?>> SUBCOMMANDS = List.of(BenchCommand.class, RunCommand.class);
+    private static final List<Class<?>> SUBCOMMANDS = List.of(BenchCommand.class, RunCommand.class, InfoCommand.class, PlotCommand.class, JmhCommand.class);
 
     private Main() {}
 
@@ -46,6 +46,10 @@ public final class Main {
         CommandLine run = gatun.getSubcommands().get("run");
         if (run != null) {
             run.setStopAtPositional(true);
+        }
+        CommandLine jmh = gatun.getSubcommands().get("jmh");
+        if (jmh != null) {
+            jmh.setUnmatchedOptionsArePositionalParams(true).setPosixClusteredShortOptionsAllowed(false);
         }
         return gatun.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)

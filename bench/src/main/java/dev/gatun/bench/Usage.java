@@ -2,6 +2,7 @@ package dev.gatun.bench;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
@@ -22,6 +23,14 @@ final class Usage {
         } catch (IllegalArgumentException e) {
             throw new ParameterException(command.commandLine(), e.getMessage(), e);
         }
+    }
+
+    /** As {@link #requireWritable}, for a chart. */
+    static void requireSvg(CommandSpec command, String option, @Nullable Path file) {
+        if (file != null && !file.toString().toLowerCase(Locale.ROOT).endsWith(".svg")) {
+            throw wrong(command, option + " writes SVG, so the name must end in .svg, unlike " + file);
+        }
+        requireWritable(command, option, file);
     }
 
     /** Refuses a file that cannot be written now, so that no results are lost to it later. */

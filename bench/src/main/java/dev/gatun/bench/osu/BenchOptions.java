@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
@@ -19,6 +20,7 @@ import picocli.CommandLine.Spec;
 /** The flags that say what to measure: OSU's, then Gatun's own. */
 public final class BenchOptions {
     private static final int MAX_WINDOW = 1 << 16;
+    private static final int MAX_CHECK_ROUNDS = 1_000_000;
     private static final int PAGE_BYTES = 4096;
 
     @Spec
@@ -120,6 +122,9 @@ public final class BenchOptions {
             description = "Start the two buffers this many bytes past a page boundary.")
     private String offsets = "0,0";
 
+    @Mixin
+    private CollectiveOptions collective;
+
     @Option(names = "--paths", description = "End with the payload bytes that took each path.")
     private boolean paths;
 
@@ -131,48 +136,54 @@ public final class BenchOptions {
     public Plan plan(int ranks, ParseResult parsed) {
         refuseForeignFlags(parsed);
         requireRanks(ranks);
-        requireIn("-i", iterations, 1, percentiles.isEmpty() ? Integer.MAX_VALUE : Stopwatch.MAX_SAMPLES);
-        requireIn("-x", warmup, 0, Integer.MAX_VALUE);
-        requireIn("-W", window, 1, MAX_WINDOW);
-        requireIn("-p", pairs, 1, ranks / 2);
-        requireIn("-R", printRate, 0, 1);
-        requireIn("-u", extraCheckRounds, 0, Integer.MAX_VALUE - 1);
-        percentiles.forEach(percentile -> requireIn("-z", percentile, 1, 100));
-        choice("-w", windowCreation, List.of("allocate"));
-        choice("-s", synchronization, List.of("flush"));
+        Flags.requireIn("-i", iterations, 1, percentiles.isEmpty() ? Integer.MAX_VALUE : Stopwatch.MAX_SAMPLES);
+        Flags.requireIn("-x", warmup, 0, Integer.MAX_VALUE);
+        Flags.requireIn("-W", window, 1, MAX_WINDOW);
+        Flags.requireIn("-p", pairs, 1, ranks / 2);
+        Flags.requireIn("-R", printRate, 0, 1);
+        Flags.requireIn("-u", extraCheckRounds, 0, MAX_CHECK_ROUNDS);
+        percentiles.forEach(percentile -> Flags.requireIn("-z", percentile, 1, 100));
+        Flags.choice("-w", windowCreation, List.of("allocate"));
+        Flags.choice("-s", synchronization, List.of("flush"));
         if (parsed.hasMatchedOption("-u") && !validate) {
             throw new IllegalArgumentException("-u applies only with -c");
         }
         List<Long> starts = offsets();
         List<ElementType> types = types();
+        List<Long> wanted = benchmark.hasSizes() ? sizes(types) : List.of(0L);
+        List<Long> allowed = withinMemoryLimit(wanted, ranks, types.getLast());
+        List<String> notes = allowed.equals(wanted)
+                ? List.of()
+                : List.of("Sizes above " + allowed.getLast() + " need a higher memory limit (-M)");
         return new Plan(
                 benchmark,
-                sizes(types),
+                allowed,
                 types,
                 iterations,
                 warmup,
                 benchmark.family.measuresBandwidth() ? window : 1,
                 pairs == null ? ranks / 2 : pairs,
                 buffers,
-                choice("-b", bufferCount, List.of("single", "multiple")).equals("multiple"),
+                Flags.choice("-b", bufferCount, List.of("single", "multiple")).equals("multiple"),
                 starts.getFirst(),
                 starts.getLast(),
                 touch,
                 validate ? 1 + extraCheckRounds : 0,
-                new Plan.Output(percentiles.stream().distinct().toList(), printRate == 1, paths));
+                collective.choices(benchmark),
+                new Plan.Output(percentiles.stream().distinct().toList(), printRate == 1, collective.full(), paths, notes));
     }
 
     private void refuseForeignFlags(ParseResult parsed) {
         for (OptionSpec option : parsed.matchedOptions()) {
             String flag = option.shortestName();
-            if (own.findOption(flag) != null && !benchmark.family.takes(flag)) {
+            if (own.findOption(flag) != null && !benchmark.takes(flag)) {
                 throw new IllegalArgumentException(String.join("/", option.names()) + " does not apply to " + benchmark);
             }
         }
     }
 
     private void requireRanks(int ranks) {
-        boolean anyNumber = benchmark.family == Family.PAIRS || benchmark.family.isCollective();
+        boolean anyNumber = !benchmark.family.needsTwoRanks();
         if (ranks < 2 || (ranks > 2 && !anyNumber)) {
             throw new IllegalArgumentException(
                     benchmark + " needs " + (anyNumber ? "at least" : "exactly") + " 2 ranks, not " + ranks);
@@ -198,10 +209,22 @@ public final class BenchOptions {
         return all;
     }
 
+    private List<Long> withinMemoryLimit(List<Long> wanted, int ranks, ElementType widest) {
+        long limit = collective.memoryLimit() / (benchmark.hasBlockPerRank() ? ranks : 1);
+        if (sizes != null || benchmark.family != Family.COLLECTIVE) {
+            return wanted;
+        }
+        List<Long> allowed = wanted.stream().filter(size -> size <= limit).toList();
+        if (allowed.isEmpty() || (allowed.size() < wanted.size() && allowed.getLast() < widest.bytes())) {
+            throw new IllegalArgumentException("no size is within the memory limit; raise -M, or use --sizes");
+        }
+        return allowed;
+    }
+
     private List<ElementType> types() {
         Stream<String> names =
                 Arrays.stream(ElementType.values()).map(known -> known.name().toLowerCase(Locale.ROOT));
-        String chosen = choice("-T", type, Stream.concat(names, Stream.of("all")).toList());
+        String chosen = Flags.choice("-T", type, Stream.concat(names, Stream.of("all")).toList());
         return chosen.equals("all")
                 ? List.of(ElementType.MPI_CHAR, ElementType.MPI_INT, ElementType.MPI_FLOAT)
                 : List.of(ElementType.valueOf(chosen.toUpperCase(Locale.ROOT)));
@@ -216,19 +239,5 @@ public final class BenchOptions {
         return both;
     }
 
-    private static String choice(String flag, String typed, List<String> choices) {
-        String choice = typed.strip().toLowerCase(Locale.ROOT);
-        if (!choices.contains(choice)) {
-            throw new IllegalArgumentException(
-                    flag + " cannot be '" + typed + "': choose from " + String.join(", ", choices));
-        }
-        return choice;
-    }
 
-    private static void requireIn(String flag, @Nullable Integer value, int min, int max) {
-        if (value != null && (value < min || value > max)) {
-            String range = max >= Integer.MAX_VALUE - 1 ? min + " or more" : "from " + min + " to " + max;
-            throw new IllegalArgumentException(flag + " must be " + range + ", not " + value);
-        }
-    }
 }

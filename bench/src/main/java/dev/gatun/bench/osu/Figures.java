@@ -12,7 +12,11 @@ final class Figures {
     private final Family family;
 
     /** A column's value, with its key in JSON and its heading in the table. */
-    record Figure(String key, String heading, double value) {}
+    record Figure(String key, String heading, double value) {
+        static Figure micros(String key, String name, double nanos) {
+            return new Figure(key, name + "(us)", nanos / 1e3);
+        }
+    }
 
     Figures(Plan plan) {
         this.plan = plan;
@@ -25,6 +29,10 @@ final class Figures {
         List<Figure> figures = new ArrayList<>();
         if (!family.measuresBandwidth()) {
             figures.add(new Figure("latencyUs", "Avg Latency(us)", main));
+            if (plan.output().full()) {
+                figures.add(Figure.micros("minLatencyUs", "Min Latency", timing.min()));
+                figures.add(Figure.micros("maxLatencyUs", "Max Latency", timing.max()));
+            }
         } else if (family == Family.PAIRS && plan.output().messageRate()) {
             figures.add(new Figure("bandwidthMBps", "MB/s", main));
             figures.add(new Figure("messagesPerSecond", "Messages/s", messagesPerStep() * 1e9 / timing.mean()));

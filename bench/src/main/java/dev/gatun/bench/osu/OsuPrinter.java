@@ -31,11 +31,16 @@ final class OsuPrinter {
         } else if (family == Family.ONE_SIDED) {
             comment("Window creation: MPI_Win_allocate");
             comment("Synchronization: MPI_Win_flush");
+        } else if (plan.benchmark() == Benchmark.OSU_IALLREDUCE) {
+            comment("Overall = Coll. Init + Compute + MPI_Test + MPI_Wait");
+            out.println();
         }
     }
 
     void startTable(ElementType type) {
-        comment("Datatype: " + type + ".");
+        if (family != Family.BARRIER) {
+            comment("Datatype: " + type + ".");
+        }
         needsHeadings = true;
     }
 
@@ -44,10 +49,22 @@ final class OsuPrinter {
         out.flush();
     }
 
-    void row(long size, List<Figure> leading, @Nullable Boolean valid, List<Figure> percentiles) {
-        StringBuilder headings = new StringBuilder(format("%-10s", "# Size"));
-        StringBuilder cells = new StringBuilder(format("%-10d", size));
-        append(leading, headings, cells);
+    void row(long size, long iterations, List<Figure> leading, @Nullable Boolean valid, List<Figure> percentiles) {
+        StringBuilder headings = new StringBuilder();
+        StringBuilder cells = new StringBuilder();
+        if (family == Family.BARRIER) {
+            headings.append("# ").append(leading.getFirst().heading());
+            cells.append(format("%17.2f", leading.getFirst().value()));
+            append(leading.subList(1, leading.size()), headings, cells);
+        } else {
+            headings.append(format("%-10s", "# Size"));
+            cells.append(format("%-10d", size));
+            append(leading, headings, cells);
+        }
+        if (plan.output().full() && plan.benchmark() != Benchmark.OSU_IALLREDUCE) {
+            headings.append(format("%12s", "Iterations"));
+            cells.append(format("%12d", iterations));
+        }
         if (valid != null) {
             headings.append(format("%18s", "Validation"));
             cells.append(format("%18s", valid ? "Pass" : "Fail"));

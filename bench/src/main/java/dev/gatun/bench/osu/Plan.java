@@ -2,6 +2,7 @@ package dev.gatun.bench.osu;
 
 import dev.gatun.bench.data.BufferKind;
 import dev.gatun.bench.data.ElementType;
+import dev.gatun.collectives.Tree;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,10 +28,15 @@ public record Plan(
         long remoteOffset,
         boolean touch,
         int checkRounds,
+        Collectives collectives,
         Output output) {
 
+    /** How to call a collective; null leaves the choice to the settings. */
+    public record Collectives(
+            boolean inPlace, @Nullable String algorithm, @Nullable Integer threads, List<Tree> trees) {}
+
     /** What to show beside the main figure. */
-    public record Output(List<Integer> percentiles, boolean messageRate, boolean paths) {}
+    public record Output(List<Integer> percentiles, boolean messageRate, boolean full, boolean paths, List<String> notes) {}
 
     /** {@return the sizes to run with {@code type}} Like OSU, it skips those below one element. */
     List<Long> sizes(ElementType type) {

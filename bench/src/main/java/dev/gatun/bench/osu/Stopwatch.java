@@ -14,7 +14,7 @@ final class Stopwatch {
 
     private final Communicator world;
     private final Consensus consensus;
-    private final Workload workload;
+    private final Steps workload;
     private final boolean collective;
     private final boolean sampling;
     private double[] samples = {};
@@ -30,7 +30,7 @@ final class Stopwatch {
     @SuppressWarnings("ArrayRecordComponent")
     record Timing(long steps, double mean, double min, double max, double[] samples) {}
 
-    Stopwatch(Communicator world, Consensus consensus, Workload workload, Plan plan) {
+    Stopwatch(Communicator world, Consensus consensus, Steps workload, Plan plan) {
         this.world = world;
         this.consensus = consensus;
         this.workload = workload;
@@ -72,6 +72,7 @@ final class Stopwatch {
         }
         sampled = 0;
         spentNanos = 0;
+        workload.startRun();
         world.barrier();
         long begin = System.nanoTime();
         for (long left = steps; left > 0; left -= BURST) {

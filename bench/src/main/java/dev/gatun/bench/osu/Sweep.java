@@ -21,10 +21,12 @@ public final class Sweep {
     private final Communicator world;
     private final Plan plan;
     private final Pace pace;
+    private final PrintWriter out;
     private final PrintWriter err;
     private final OsuPrinter printer;
     private final Figures figures;
     private final Consensus consensus;
+    private final Map<String, Object> collectiveChoices = new LinkedHashMap<>();
     private PathCounters timedPaths = PathCounters.ZERO;
 
     /** Prepares a run whose table goes to {@code out}, and whose complaints about data go to {@code err}. */
@@ -33,22 +35,27 @@ public final class Sweep {
         this.plan = plan;
         this.pace = pace;
         this.err = err;
-        printer = new OsuPrinter(world.rank() == 0 ? out : new PrintWriter(Writer.nullWriter()), plan);
+        this.out = onRankZero(out);
+        printer = new OsuPrinter(this.out, plan);
         figures = new Figures(plan);
         consensus = new Consensus(world);
     }
 
     /** {@return the results} A table ends at the first size whose data is wrong. */
     public Report run() {
-        printer.title();
         List<Report.Table> tables = new ArrayList<>();
-        for (ElementType type : plan.types()) {
-            tables.add(table(type));
+        if (plan.benchmark() == Benchmark.BCAST_TREE) {
+            tables.add(new TreeRounds(world).run(plan, pace, consensus, out, onRankZero(err)));
+        } else {
+            configureCollective();
+            printer.title();
+            plan.types().forEach(type -> tables.add(table(type)));
         }
         Map<String, Long> paths = plan.output().paths() ? sumPaths() : null;
         return new Report(
                 Report.FORMAT_VERSION,
                 plan.benchmark().toString(),
+                plan.benchmark().title,
                 world.size(),
                 transports(),
                 plan.buffers().toString(),
@@ -57,33 +64,41 @@ public final class Sweep {
                 paths);
     }
 
+    private PrintWriter onRankZero(PrintWriter writer) {
+        return world.rank() == 0 ? writer : new PrintWriter(Writer.nullWriter());
+    }
+
+    private void configureCollective() {
+        Plan.Collectives choices = plan.collectives();
+        if (choices.algorithm() != null) {
+            world.setAlgorithm(CollectiveCalls.collectiveOf(plan.benchmark()), choices.algorithm());
+            collectiveChoices.put("algorithm", choices.algorithm());
+        }
+        if (choices.threads() != null) {
+            collectiveChoices.put("threads", world.setAllreduceThreads(choices.threads()));
+        }
+        if (choices.inPlace()) {
+            collectiveChoices.put("inPlace", true);
+        }
+    }
+
     private Report.Table table(ElementType type) {
         printer.startTable(type);
-        printer.comment("Gatun: " + world.size() + " ranks over " + String.join(" and ", transports()) + ", "
-                + plan.buffers() + " buffers" + (plan.touch() ? ", touched" : ""));
+        printer.comment(describeRun());
+        plan.output().notes().forEach(printer::comment);
         Rank rank = new Rank(world, plan, type);
         Workload workload = plan.benchmark().workload(rank);
         Stopwatch stopwatch = new Stopwatch(world, consensus, workload, plan);
-        Warmup warmup = new Warmup(consensus, workload, stopwatch, pace);
+        Warmup warmup = new Warmup(consensus, stopwatch, pace);
         List<Long> sizes = plan.sizes(type);
         Warmup.Outcome warmed =
-                warmup.overAll(sizes.stream().map(size -> wholeElements(size, type)).toList());
-        printer.comment("JIT warm-up: " + warmed.describe());
+                warmup.over(Warmup.standInsFor(sizes), size -> workload.resize(wholeElements(size, type)));
+        printer.comment(warmed.describe());
 
         List<Report.Row> rows = new ArrayList<>();
         for (long size : sizes) {
-            long bytes = wholeElements(size, type);
-            workload.resize(bytes);
-            Timing timing = time(stopwatch, warmup);
-            Boolean valid = plan.checkRounds() == 0 ? null : isValid(workload, size);
-            List<Figure> leading = figures.leading(bytes, timing);
-            List<Figure> percentiles = figures.percentiles(bytes, timing);
-            printer.row(size, leading, valid, percentiles);
-            Map<String, Double> values = new LinkedHashMap<>();
-            Stream.concat(leading.stream(), percentiles.stream())
-                    .forEach(figure -> values.put(figure.key(), figure.value()));
-            rows.add(new Report.Row(size, timing.steps(), values, valid));
-            if (Boolean.FALSE.equals(valid)) {
+            rows.add(row(size, wholeElements(size, type), workload, stopwatch, warmup));
+            if (rows.getLast().hasFailed()) {
                 break;
             }
         }
@@ -92,6 +107,36 @@ public final class Sweep {
         rank.freeBuffers();
         String metric = rows.getFirst().values().keySet().iterator().next();
         return new Report.Table(type.name(), metric, warmed.settled(), rows);
+    }
+
+    private String describeRun() {
+        StringBuilder text = new StringBuilder("Gatun: " + world.size() + " ranks over ");
+        text.append(String.join(" and ", transports()));
+        if (plan.benchmark().hasSizes()) {
+            text.append(", ").append(plan.buffers()).append(plan.touch() ? " buffers, touched" : " buffers");
+        }
+        collectiveChoices.entrySet().forEach(choice -> text.append(", ").append(choice));
+        return text.toString();
+    }
+
+    private Report.Row row(long size, long bytes, Workload workload, Stopwatch stopwatch, Warmup warmup) {
+        workload.resize(bytes);
+        Timing timing = time(stopwatch, warmup);
+        List<Figure> leading = figures.leading(bytes, timing);
+        if (workload instanceof Overlap overlap) {
+            Timing pure = timing;
+            overlap.computeFor((long) pure.mean());
+            timing = time(stopwatch, warmup);
+            overlap.computeFor(0);
+            leading = overlap.figures(pure, timing, consensus, plan.output().full());
+        }
+        Boolean valid = plan.checkRounds() == 0 ? null : isValid(workload, size);
+        List<Figure> percentiles = figures.percentiles(bytes, timing);
+        printer.row(size, timing.steps(), leading, valid, percentiles);
+        Map<String, Double> values = new LinkedHashMap<>();
+        Stream.concat(leading.stream(), percentiles.stream())
+                .forEach(figure -> values.put(figure.key(), figure.value()));
+        return new Report.Row(size, timing.steps(), values, valid);
     }
 
     private static long wholeElements(long size, ElementType type) {
@@ -155,7 +200,7 @@ public final class Sweep {
     }
 
     private Map<String, Object> options() {
-        Map<String, Object> options = new LinkedHashMap<>();
+        Map<String, Object> options = new LinkedHashMap<>(collectiveChoices);
         if (plan.benchmark().family.measuresBandwidth()) {
             options.put("window", plan.window());
             options.put("pairs", plan.pairs());

@@ -3,7 +3,8 @@ package dev.gatun.bench.osu;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.LongStream;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Gets a workload compiled before it is timed. A branch that is first taken at a new size throws compiled code away, so
@@ -23,7 +24,6 @@ final class Warmup {
     private static final int MAX_PASSES_PER_SIZE = 3;
 
     private final Consensus consensus;
-    private final Workload workload;
     private final Stopwatch stopwatch;
     private final Pace pace;
 
@@ -31,36 +31,39 @@ final class Warmup {
         String describe() {
             return String.format(
                     Locale.ROOT,
-                    "%d untimed passes over the sizes in %.1f s, %s",
+                    "JIT warm-up: %d untimed passes in %.1f s, %s",
                     passes,
                     seconds,
                     settled ? "until compilation settled" : "but compilation had not settled");
         }
     }
 
-    Warmup(Consensus consensus, Workload workload, Stopwatch stopwatch, Pace pace) {
+    Warmup(Consensus consensus, Stopwatch stopwatch, Pace pace) {
         this.consensus = consensus;
-        this.workload = workload;
         this.stopwatch = stopwatch;
         this.pace = pace;
     }
 
-    /** Repeats passes over {@code sizes} until no rank compiles any more. */
-    Outcome overAll(List<Long> sizes) {
+    /** {@return the sizes that warm the code for {@code sizes}} */
+    static List<Long> standInsFor(List<Long> sizes) {
+        return sizes.stream()
+                .flatMap(size -> Stream.of(Math.min(size, BRISK_SIZE), Math.min(size, LARGEST_SIZE)))
+                .distinct()
+                .toList();
+    }
+
+    /** Repeats passes over {@code cases}, each set up by {@code select}, until no rank compiles any more. */
+    <T> Outcome over(List<T> cases, Consumer<T> select) {
         long begin = System.nanoTime();
         long deadline = begin + pace.jitLimit().toNanos();
-        long[] bounded = sizes.stream()
-                .flatMapToLong(size -> LongStream.of(Math.min(size, BRISK_SIZE), Math.min(size, LARGEST_SIZE)))
-                .distinct()
-                .toArray();
-        Duration each = pace.warm().dividedBy(bounded.length);
+        Duration each = pace.warm().multipliedBy(2).dividedBy(cases.size());
         int passes = 0;
         int quiet = 0;
         do {
             long before = Jit.compileMillis();
-            for (long size : bounded) {
-                workload.resize(size);
-                stopwatch.spin(each.multipliedBy(2));
+            for (T next : cases) {
+                select.accept(next);
+                stopwatch.spin(each);
             }
             passes++;
             quiet = hasCompiledSince(before, deadline) ? 0 : quiet + 1;

@@ -4,23 +4,10 @@ import dev.gatun.bench.data.Pattern;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 
-/**
- * One rank's part in a benchmark. All ranks make the same calls in the same order.
- *
- * <p>A process runs one kind of workload, so the JIT inlines {@link #step} into the timing loop.
- */
-interface Workload {
+/** One rank's part in a benchmark over message sizes. */
+interface Workload extends Steps {
     /** Makes the views for messages of {@code bytes}, so that steps allocate nothing. */
     void resize(long bytes);
-
-    /** Does one iteration. */
-    void step();
-
-    /** Ends a run of steps, outside the timing. */
-    default void endRun() {}
-
-    /** {@return whether this rank's time counts toward the result} */
-    boolean isTimed();
 
     /** Does one iteration on data unique to {@code round}. {@return what was wrong with it on this rank} */
     Optional<String> check(int round);
