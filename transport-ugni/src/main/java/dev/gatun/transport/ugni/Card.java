@@ -16,6 +16,12 @@ record Card(int nic, int instance, long table, long key0, long key1) {
     }
 
     byte[] toBytes() {
-        return ByteBuffer.allocate(BYTES).putInt(nic).putInt(instance).putLong(table).putLong(key0).putLong(key1).array();
+        return ByteBuffer.allocate(BYTES)
+                .putInt(nic)
+                .putInt(instance)
+                .putLong(table)
+                .putLong(key0)
+                .putLong(key1)
+                .array();
     }
 }

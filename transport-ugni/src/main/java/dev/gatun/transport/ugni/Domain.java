@@ -47,8 +47,8 @@ final class Domain implements AutoCloseable {
     private static final int ATTACH_ATTEMPTS = 16;
     private static final int ANY_DESCRIPTOR = -1;
     private static final long PAGE_BYTES = 4096;
-    private static final String SHORT_OF_RESOURCES = "the node may be short of network resources; use fewer ranks,"
-            + " threads or communicators on it";
+    private static final String SHORT_OF_RESOURCES =
+            "the node may be short of network resources; use fewer ranks," + " threads or communicators on it";
 
     final int instance = InstanceIds.take();
     final int address;
@@ -97,7 +97,9 @@ final class Domain implements AutoCloseable {
                     | GNI_CDM_MODE_ERR_NO_KILL()
                     | GNI_CDM_MODE_FMA_SHARED()
                     | GNI_CDM_MODE_FMA_SMALL_WINDOW();
-            Codes.check(GNI_CdmCreate(instance, (byte) credentials.tag(), credentials.cookie(), modes, out), "GNI_CdmCreate");
+            Codes.check(
+                    GNI_CdmCreate(instance, (byte) credentials.tag(), credentials.cookie(), modes, out),
+                    "GNI_CdmCreate");
             MemorySegment cdm = out.get(ADDRESS, 0);
             undo.push(() -> GNI_CdmDestroy(cdm));
             attach(cdm, credentials.device());
@@ -151,7 +153,8 @@ final class Domain implements AutoCloseable {
      * two atomic updates per argument.
      */
     MemorySegment allocate(long bytes) {
-        return MemorySegment.ofAddress(arena.allocate(bytes, PAGE_BYTES).address()).reinterpret(bytes);
+        return MemorySegment.ofAddress(arena.allocate(bytes, PAGE_BYTES).address())
+                .reinterpret(bytes);
     }
 
     /** {@return allocated bytes in a form that is safe to show to handlers: it throws once they are freed} */

@@ -62,7 +62,8 @@ final class Messages {
         slot.set(JAVA_LONG, Envelope.WORD2, word2);
         slot.set(JAVA_INT, Envelope.KIND, kind);
         slot.set(JAVA_INT, Envelope.LENGTH, length);
-        int code = GNI_SmsgSendWTag(peers.endpointOf(peer), slot, Envelope.BYTES + length, MemorySegment.NULL, 0, index, TAG);
+        int code = GNI_SmsgSendWTag(
+                peers.endpointOf(peer), slot, Envelope.BYTES + length, MemorySegment.NULL, 0, index, TAG);
         if (code == GNI_RC_NOT_DONE()) {
             peer.starved = true;
             peers.markDue(peer);

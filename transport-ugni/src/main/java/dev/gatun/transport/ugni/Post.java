@@ -97,7 +97,8 @@ final class Post {
 
     private void setLocal(long address, Registration registration) {
         gni_post_descriptor_t.local_addr(descriptor, address);
-        Domain.setHandle(descriptor, gni_post_descriptor_t.local_mem_hndl$offset(), registration.key0(), registration.key1());
+        Domain.setHandle(
+                descriptor, gni_post_descriptor_t.local_mem_hndl$offset(), registration.key0(), registration.key1());
     }
 
     private void setRemote(long address, long key0, long key1) {

@@ -51,10 +51,12 @@ final class Posts {
         long size = gni_post_descriptor_t.sizeof();
         descriptors = domain.allocate(DESCRIPTORS * size + Long.BYTES);
         descriptorOut = descriptors.asSlice(DESCRIPTORS * size);
-        Arrays.setAll(all, i -> new Post(
-                descriptors.asSlice(i * size, size),
-                scratch.asSlice((long) i * Post.SCRATCH_BYTES, Post.SCRATCH_BYTES),
-                scratchRegistration));
+        Arrays.setAll(
+                all,
+                i -> new Post(
+                        descriptors.asSlice(i * size, size),
+                        scratch.asSlice((long) i * Post.SCRATCH_BYTES, Post.SCRATCH_BYTES),
+                        scratchRegistration));
         Collections.addAll(idle, all);
     }
 
@@ -126,7 +128,8 @@ final class Posts {
     }
 
     private static String refusal(Post post, int code) {
-        return (post.usesBte() ? "GNI_PostRdma" : "GNI_PostFma") + " refused " + post.describe() + ": " + Codes.name(code);
+        return (post.usesBte() ? "GNI_PostRdma" : "GNI_PostFma") + " refused " + post.describe() + ": "
+                + Codes.name(code);
     }
 
     /** {@return the post that a local event is about, which the device has now let go of} */
