@@ -9,6 +9,9 @@ final class JvmFlags {
     private static final List<String> OPTION_VARIABLES =
             List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
 
+    /** Set by the gatun script: a class-data archive of this JVM's class path. */
+    private static final String ARCHIVE_PROPERTY = "dev.gatun.rankArchive";
+
     private JvmFlags() {}
 
     /** {@return Gatun's flags, less those about which the user has spoken, and then {@code chosen}} */
@@ -31,6 +34,11 @@ final class JvmFlags {
         if (ranksOnHost > 3 && spoken.indexOf("RAMPercentage") < 0) {
             flags.add("-XX:MaxRAMPercentage=" + 75.0 / ranksOnHost);
             flags.add("-XX:InitialRAMPercentage=" + 3.0 / ranksOnHost);
+        }
+        String archive = System.getProperty(ARCHIVE_PROPERTY);
+        if (archive != null && spoken.indexOf("AOT") < 0 && spoken.indexOf("Archive") < 0) {
+            // An archive that does not fit is merely ignored, but would be complained of on standard output.
+            flags.addAll(List.of("-XX:SharedArchiveFile=" + archive, "-Xlog:cds*=off,aot*=off"));
         }
         flags.addAll(chosen);
         return flags;
