@@ -38,7 +38,7 @@ final class Messages {
         this.peers = peers;
         this.receiver = receiver;
         this.payloadBytes = payloadBytes;
-        long slotBytes = Envelope.BYTES + payloadBytes;
+        long slotBytes = Envelope.BYTES + (long) payloadBytes;
         MemorySegment memory = domain.allocate(SLOTS * slotBytes + 2 * Long.BYTES);
         Arrays.setAll(slots, slot -> memory.asSlice(slot * slotBytes, slotBytes));
         messageOut = memory.asSlice(SLOTS * slotBytes, Long.BYTES);

@@ -27,6 +27,7 @@ final class UgniTransport implements Transport {
     /** The device ends every operation, well or badly, far sooner than this. */
     private static final long DRAIN_NANOS = Duration.ofSeconds(2).toNanos();
 
+    private static final long DRAIN_NAP_NANOS = 10_000;
     private static final long LONGEST_NAP_NANOS = Duration.ofMillis(2).toNanos();
     private static final int NAPS_PER_SLEEP = 8;
 
@@ -211,7 +212,7 @@ final class UgniTransport implements Transport {
         try {
             while (!(posts.isIdle() && messages.isIdle()) && System.nanoTime() - deadline < 0) {
                 if (!takeLocalEvent()) {
-                    Thread.yield();
+                    LockSupport.parkNanos(DRAIN_NAP_NANOS);
                 }
             }
         } catch (GatunException queueBroken) {

@@ -86,8 +86,8 @@ class UgniTransportTest {
             IntStream.range(0, ranks).forEach(peer -> rank.send(peer, rank.id));
             rank.awaitMessages(ranks);
         });
-        assertThat(standIn.count("mailboxes")).isEqualTo(ranks * ranks);
-        assertThat(standIn.count("registrations")).isEqualTo(ranks * 4);
+        assertThat(standIn.count("mailboxes")).isEqualTo((long) ranks * ranks);
+        assertThat(standIn.count("registrations")).isEqualTo(ranks * 4L);
     }
 
     @Test
@@ -100,7 +100,7 @@ class UgniTransportTest {
             }
             rank.awaitMessages(1);
             while (standIn.count("credit_stalls") == 0) {
-                Thread.yield();
+                Thread.onSpinWait();
             }
             rank.awaitMessages(count);
             assertThat(rank.received)
