@@ -120,7 +120,11 @@ interface DepartureContract extends ContractPart {
                 });
                 rank.job.barrier();
                 Rank.stallUntil(seen);
-                catchThrowable(rank.channel::close);
+                try {
+                    rank.channel.close();
+                } catch (GatunException goodbyeUnsent) {
+                    assertThat(goodbyeUnsent).hasMessageContaining("GATUN_CLOSE_TIMEOUT");
+                }
                 return;
             }
             Offer offer = rank.expectOffer(0);

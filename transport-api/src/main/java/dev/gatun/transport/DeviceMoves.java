@@ -73,7 +73,7 @@ final class DeviceMoves {
         Route route = operation.route();
         long cursor = operation.cursor;
         long left = operation.end - cursor;
-        boolean reachable = route.access == Limits.Access.MAPPED || kind != Kind.PUT && kind != Kind.GET
+        boolean reachable = route.access == Limits.Access.MAPPED || (kind != Kind.PUT && kind != Kind.GET)
                 ? operation.span.isContiguous()
                 : operation.lease != null;
         if (kind == Kind.GET) {
@@ -83,8 +83,8 @@ final class DeviceMoves {
         }
         long limit = route.link.limits.maxTransferBytes();
         if (operation.followed) {
-            limit = Math.clamp(
-                    Long.highestOneBit(operation.end / FOLLOWED_PIECES), SMALLEST_FOLLOWED, LARGEST_FOLLOWED);
+            long share = Long.highestOneBit(operation.end / FOLLOWED_PIECES);
+            limit = Math.min(limit, Math.clamp(share, SMALLEST_FOLLOWED, LARGEST_FOLLOWED));
         }
         plan.direct = reachable;
         plan.lead = 0;

@@ -214,6 +214,7 @@ final class Inbox implements Receiver {
         return usable ? segment.asSlice(target.span.offset() + word1, length) : null;
     }
 
+    @SuppressWarnings("EnumOrdinal") // both ends have the same protocol version
     private void atomic(Route route, long id, long offset, long reply, MemorySegment payload, long at) {
         long kind = Wire.get(payload, at, Wire.ATOMIC_KIND);
         if (kind < Transfer.Kind.FETCH_ADD.ordinal() || kind >= TRANSFER_KINDS.length) {

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * thread also polls the other channels it is the user of, so that an operation started on one is not starved by a
  * wait on another. Only that side polling and a change of user take this object's monitor.
  */
+@SuppressWarnings("ThreadPriorityCheck") // yielding only saves time: no wait depends on it
 final class Poller {
     private static final int SPINS = 4096;
     private static final int POLLS_PER_CHORES = 1024;

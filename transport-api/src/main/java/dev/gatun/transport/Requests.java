@@ -41,6 +41,7 @@ final class Requests {
         return ask(operation, kind, from, ticket, 0, Wire.TICKET_BYTES);
     }
 
+    @SuppressWarnings("EnumOrdinal") // both ends have the same protocol version
     boolean askAtomic(Operation operation) {
         Wire.set(ticket, Wire.ATOMIC_KIND, operation.atomic.ordinal());
         Wire.set(ticket, Wire.OPERAND, operation.operand);
@@ -93,7 +94,7 @@ final class Requests {
                 at = 0;
             }
             // When we are serving a request, our own answer follows the bytes, and nothing need come back.
-            boolean sent = cursor + length == operation.end && operation.replyTo == 0
+            boolean sent = (cursor + length == operation.end && operation.replyTo == 0)
                     ? ask(operation, Wire.WRITE, cursor, payload, at, length)
                     : send(operation, Wire.WRITE, cursor, 0, payload, at, length);
             if (!sent) {
