@@ -66,7 +66,7 @@ final class HostileMemory {
         return block != null;
     }
 
-    /** Moves a transfer's bytes between this memory and the target's. {@return what an atomic found} */
+    /** Moves a transfer's bytes between this memory and the target's. Returns what an atomic found. */
     long execute(Transfer transfer, HostileMemory target) {
         long length = transfer.length();
         Block block = target.blocks.get(transfer.remoteKey0());

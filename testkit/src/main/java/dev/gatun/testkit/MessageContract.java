@@ -178,7 +178,7 @@ interface MessageContract extends ContractPart {
         });
     }
 
-    /** Sends numbered messages until the transport keeps refusing. {@return how many it took} */
+    /** Sends numbered messages until the transport keeps refusing. Returns how many it took. */
     static int fillQueue(Rank rank, int target, int length) {
         int count = 0;
         MemorySegment payload = TestMemory.fill(MemorySegment.ofArray(new byte[length]), count);

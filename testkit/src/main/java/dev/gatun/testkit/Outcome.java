@@ -30,7 +30,7 @@ final class Outcome implements Completion {
         return done;
     }
 
-    /** Waits for either end. {@return the failure, or null} */
+    /** Waits for either end. Returns the failure, or null. */
     @Nullable
     GatunException awaitEnd() {
         if (!done) {

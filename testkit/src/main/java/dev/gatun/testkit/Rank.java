@@ -148,7 +148,7 @@ final class Rank implements MessageHandler {
                 .toList();
     }
 
-    /** Opens {@code memory} to the others. {@return the key to what the peer has opened} */
+    /** Opens {@code memory} to the others. Returns the key to what the peer has opened. */
     RemoteKey expose(MemorySegment memory) {
         return swapKeys(channel.register(memory)).get(peer);
     }

@@ -24,6 +24,9 @@ public abstract class TransportContract
                 LifetimeContract,
                 DepartureContract,
                 ThreadingContract {
+    /** For a transport's test class, which JUnit makes anew for each test. */
+    protected TransportContract() {}
+
     /** {@return the transport under test, which all ranks of a job share} Called at least once for each test. */
     protected abstract List<TransportProvider> providers();
 

@@ -3,7 +3,6 @@ package dev.gatun.transport;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.gatun.testkit.HostileFabric;
 import dev.gatun.testkit.HostileRules;
@@ -88,18 +87,21 @@ class SelectionTest {
     void anUnusableTransportAskedForByNameFailsEveryRankWithTheReason() {
         Settings settings = Settings.defaults().with(Settings.TRANSPORT, "near");
         Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
-        catchThrowable(() -> new ThreadRanks(3)
-                .run(
-                        rank -> {
-                            try {
-                                return Job.join(
-                                        rank, settings, List.of(rank.rank() == 1 ? brokenNear() : near(0), far()));
-                            } catch (GatunException e) {
-                                failures.add(e);
-                                throw e;
-                            }
-                        },
-                        _ -> {}));
+        assertThatThrownBy(() -> new ThreadRanks(3)
+                        .run(
+                                rank -> {
+                                    try {
+                                        return Job.join(
+                                                rank,
+                                                settings,
+                                                List.of(rank.rank() == 1 ? brokenNear() : near(0), far()));
+                                    } catch (GatunException e) {
+                                        failures.add(e);
+                                        throw e;
+                                    }
+                                },
+                                _ -> {}))
+                .isInstanceOf(GatunException.class);
         assertThat(failures)
                 .hasSize(3)
                 .allSatisfy(failure -> assertThat(failure).hasMessageContaining("near is unusable: no library"));

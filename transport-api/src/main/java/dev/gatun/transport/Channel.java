@@ -255,7 +255,7 @@ public final class Channel implements AutoCloseable {
         atomic(Transfer.Kind.FETCH_ADD, key, offset, addend, 0, completion);
     }
 
-    /** Adds to a remote long and waits. {@return the previous value} */
+    /** Adds to a remote long and waits. Returns the previous value. */
     public long fetchAdd(RemoteKey key, long offset, long addend) {
         return awaitAtomic(Transfer.Kind.FETCH_ADD, key, offset, addend, 0);
     }
@@ -265,7 +265,7 @@ public final class Channel implements AutoCloseable {
         atomic(Transfer.Kind.SWAP, key, offset, value, 0, completion);
     }
 
-    /** Replaces a remote long and waits. {@return the previous value} */
+    /** Replaces a remote long and waits. Returns the previous value. */
     public long swap(RemoteKey key, long offset, long value) {
         return awaitAtomic(Transfer.Kind.SWAP, key, offset, value, 0);
     }
@@ -275,7 +275,7 @@ public final class Channel implements AutoCloseable {
         atomic(Transfer.Kind.COMPARE_SWAP, key, offset, value, expected, completion);
     }
 
-    /** Replaces a remote long if it is {@code expected}, and waits. {@return the value that was found} */
+    /** Replaces a remote long if it is {@code expected}, and waits. Returns the value that was found. */
     public long compareSwap(RemoteKey key, long offset, long expected, long value) {
         return awaitAtomic(Transfer.Kind.COMPARE_SWAP, key, offset, value, expected);
     }
@@ -322,7 +322,7 @@ public final class Channel implements AutoCloseable {
         return true;
     }
 
-    /** Runs handlers and completions and advances operations, without waiting. {@return 0 if nothing happened} */
+    /** Runs handlers and completions and advances operations, without waiting. Returns 0 if nothing happened. */
     public int poll() {
         return poller.poll();
     }

@@ -73,7 +73,8 @@ final class DeviceMoves {
         Route route = operation.route();
         long cursor = operation.cursor;
         long left = operation.end - cursor;
-        boolean reachable = route.access == Limits.Access.MAPPED || (kind != Kind.PUT && kind != Kind.GET)
+        boolean atomic = kind != Kind.PUT && kind != Kind.GET;
+        boolean reachable = (route.access == Limits.Access.MAPPED || atomic)
                 ? operation.span.isContiguous()
                 : operation.lease != null;
         if (kind == Kind.GET) {

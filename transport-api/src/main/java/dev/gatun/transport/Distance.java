@@ -37,7 +37,7 @@ public enum Distance {
         return nanos > SHARED_CACHE_NANOS || at < 0 ? FAR : nanos > OWN_CACHE_NANOS ? SHARED_CACHE : OWN_CACHE;
     }
 
-    /** Reads every cache line of a range, to bring it to this core. {@return a value that keeps the reads alive} */
+    /** Reads every cache line of a range, to bring it to this core. Returns a value that keeps the reads alive. */
     static int fetch(MemorySegment memory, long offset, int length) {
         int sum = 0;
         for (int line = 0; line < length; line += 64) {

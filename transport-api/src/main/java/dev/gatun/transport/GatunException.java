@@ -6,10 +6,12 @@ import org.jspecify.annotations.Nullable;
 public class GatunException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
+    /** Reports a failure that has no underlying exception. */
     public GatunException(String message) {
         super(message);
     }
 
+    /** Reports a failure and the exception behind it. */
     public GatunException(String message, @Nullable Throwable cause) {
         super(message, cause);
     }

@@ -357,7 +357,7 @@ public final class Job implements AutoCloseable {
         }
     }
 
-    /** Polls the channels that this thread used last, but for {@code current}. {@return how much happened} */
+    /** Polls the channels that this thread used last, but for {@code current}. Returns how much happened. */
     int pollOtherChannels(@Nullable Poller current) {
         int work = 0;
         for (Channel channel : channels) {

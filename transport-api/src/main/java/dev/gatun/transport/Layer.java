@@ -2,7 +2,7 @@ package dev.gatun.transport;
 
 /** A protocol built on a channel, with work of its own to do whenever the channel polls. Called on that thread. */
 public interface Layer {
-    /** Does what can be done without waiting. {@return how many things it did, so 0 lets a waiting thread rest} */
+    /** Does what can be done without waiting. Returns how many things it did, so 0 lets a waiting thread rest. */
     int advance();
 
     /** Called now and then while polls find nothing, and at least every 100 ms of a wait. */

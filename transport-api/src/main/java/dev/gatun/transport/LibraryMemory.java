@@ -82,7 +82,7 @@ final class LibraryMemory {
         }
     }
 
-    /** Frees every block that nothing pins. {@return whether that was all of them} */
+    /** Frees every block that nothing pins. Returns whether that was all of them. */
     boolean freeAll() {
         live.values().removeIf(Allocation::tryFree);
         return live.isEmpty();

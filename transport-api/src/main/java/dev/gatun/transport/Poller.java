@@ -166,7 +166,7 @@ final class Poller {
         }
     }
 
-    /** Looks for the reasons why a wait might never end. {@return the work done on other channels} */
+    /** Looks for the reasons why a wait might never end. Returns the work done on other channels. */
     private int doChores() {
         checkMayContinue();
         doOwnChores();

@@ -80,7 +80,7 @@ final class Requests {
         send(operation, Wire.LANDED, operation.cursor, length, NOTHING, 0, 0);
     }
 
-    /** Streams the rest of the span. {@return whether all of it has been sent} */
+    /** Streams the rest of the span. Returns whether all of it has been sent. */
     boolean write(Operation operation) {
         Span span = operation.span;
         int fragmentBytes = operation.route().maxSendBytes;

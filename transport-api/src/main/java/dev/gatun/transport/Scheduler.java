@@ -59,7 +59,7 @@ final class Scheduler {
         return failure;
     }
 
-    /** Fails the job over a fault of the local device, which may have lost anything. {@return the fault} */
+    /** Fails the job over a fault of the local device, which may have lost anything. Returns the fault. */
     GatunException failJob(GatunException fault) {
         failJob.accept(fault);
         return fault;
@@ -85,7 +85,7 @@ final class Scheduler {
         }
     }
 
-    /** Retries what was refused and calls completions. {@return how much happened} */
+    /** Retries what was refused and calls completions. Returns how much happened. */
     int advance() {
         if (backedUp.isEmpty() && ended.isEmpty()) {
             return 0;

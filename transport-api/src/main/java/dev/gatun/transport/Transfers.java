@@ -189,7 +189,7 @@ final class Transfers {
         return operation.route().link.planner.canAlign(operation.remote.address, operation.address(0));
     }
 
-    /** Pins and registers the operation's memory. {@return whether the transport can now reach it} */
+    /** Pins and registers the operation's memory. Returns whether the transport can now reach it. */
     private boolean lease(Operation operation) {
         Route route = operation.route();
         if (operation.lease == null && route.access != Access.NONE && operation.span.length() > 0) {

@@ -29,7 +29,7 @@ final class Wiring {
         this.rank = rank;
     }
 
-    /** Fills in {@code routes}. {@return the channel's links} */
+    /** Fills in {@code routes}. Returns the channel's links. */
     Link[] connect(Exchange exchange, Receiver receiver, Route[] routes) {
         try {
             List<Card> cards = SetUpStep.run(exchange, jobRanks, out -> open(receiver, out), Wiring::readCard);

@@ -11,6 +11,7 @@ public record GetAlignment(int remoteAddress, int length, int localAddress) {
     /** No rule at all. */
     public static final GetAlignment NONE = new GetAlignment(1, 1, 1);
 
+    /** Refuses anything but powers of two. */
     public GetAlignment {
         for (int alignment : new int[] {remoteAddress, length, localAddress}) {
             if (alignment < 1 || alignment > MAX || Integer.bitCount(alignment) != 1) {

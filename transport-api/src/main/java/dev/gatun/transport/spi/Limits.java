@@ -46,6 +46,7 @@ public record Limits(
         COHERENT
     }
 
+    /** Refuses limits that no channel could keep to. */
     public Limits {
         if (maxSendBytes < MIN_SEND_BYTES || eagerBytes < 0 || eagerBytes > maxSendBytes) {
             throw new IllegalArgumentException("maxSendBytes (" + maxSendBytes + ") must be at least " + MIN_SEND_BYTES

@@ -13,15 +13,20 @@ import java.lang.invoke.VarHandle;
 public interface Transfer {
     /** The operation. Atomics act on 8 aligned bytes in native byte order and have no local memory. */
     enum Kind {
+        /** Writes the remote bytes. */
         PUT,
+        /** Reads the remote bytes. */
         GET,
+        /** Adds the operand, wrapping on overflow. */
         FETCH_ADD,
+        /** Stores the operand. */
         SWAP,
+        /** Stores the operand if it finds the expected value. */
         COMPARE_SWAP;
 
         private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
 
-        /** Performs this atomic with the CPU. {@return the value that was there} */
+        /** Performs this atomic with the CPU. Returns the value that was there. */
         public long applyTo(MemorySegment memory, long offset, long operand, long expected) {
             return switch (this) {
                 case FETCH_ADD -> (long) WORD.getAndAdd(memory, offset, operand);

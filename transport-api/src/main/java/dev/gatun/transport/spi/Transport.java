@@ -46,7 +46,7 @@ public interface Transport extends AutoCloseable {
         throw new UnsupportedOperationException("this transport only sends");
     }
 
-    /** Delivers a bounded number of messages and completions. {@return how many events it handled} */
+    /** Delivers a bounded number of messages and completions. Returns how many events it handled. */
     int poll();
 
     /**
