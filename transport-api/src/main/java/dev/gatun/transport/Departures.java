@@ -86,6 +86,8 @@ final class Departures {
     }
 
     void notifyUntold(Job job, long channelId) {
+        // A goodbye may have been lost with its link.
+        broken.stream().map(BrokenLink::route).forEach(untold::add);
         if (!untold.isEmpty()) {
             job.tell(
                     untold.stream().mapToInt(route -> route.jobRank).toArray(),
