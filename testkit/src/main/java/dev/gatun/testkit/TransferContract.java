@@ -221,6 +221,24 @@ interface TransferContract extends ContractPart {
         });
     }
 
+    /** A channel may change who copies as it learns how a buffer is used. */
+    @Test
+    default void aLongRunOfOffersFromRewrittenMemoryStaysRight() {
+        Rig rig = rig();
+        rig.run(2, rank -> {
+            int length = rig.length(rank.limits, 100_000, 8);
+            MemorySegment memory = rank.job.allocate(length + 3L).asSlice(3L * rank.id, length);
+            for (int round = 0; round < rig.scaled(100); round++) {
+                if (rank.id == 0) {
+                    rank.offer(1, round, Span.of(fill(memory, round))).awaitSuccess();
+                } else {
+                    rank.accept(rank.expectOffer(round), Span.of(memory)).awaitSuccess();
+                    assertPattern(memory, round);
+                }
+            }
+        });
+    }
+
     @Test
     default void libraryMemoryIsReachedWhileItsOwnerIsNotPolling() {
         CountDownLatch released = new CountDownLatch(1);
