@@ -6,6 +6,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -81,7 +82,7 @@ final class FrameReader {
         int at = 0;
         for (; end - at >= Frame.HEADER_BYTES; delivered++) {
             if (!Frame.isWellFormed(bytes, at)) {
-                throw new IOException("it sent a malformed frame");
+                throw new ProtocolException("it sent a malformed frame");
             }
             int length = Frame.length(bytes, at);
             kind = Frame.kind(bytes, at);

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** What a channel's own thread keeps about one peer. */
 final class Peer {
     /** So many small messages in a row, with no poll between them, are taken for the start of a stream. */
-    private static final int BURST_MESSAGES = 4;
+    private static final int BURST_MESSAGES = 3;
 
     private static final long BURST_GAP_NANOS = 25_000;
 

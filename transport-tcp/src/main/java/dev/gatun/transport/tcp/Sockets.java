@@ -3,10 +3,12 @@ package dev.gatun.transport.tcp;
 import dev.gatun.transport.GatunException;
 import dev.gatun.transport.net.KeepAlive;
 import java.io.Closeable;
+import java.io.EOFException;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ProtocolException;
 import java.net.ProtocolFamily;
 import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
@@ -37,6 +39,14 @@ final class Sockets {
     static String describe(Exception failure) {
         String text = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
         return text.contains("Too many open files") ? text + " (raise ulimit -n)" : text;
+    }
+
+    /** {@return why an established connection ended, and the remedy if that was the network's doing} */
+    static String describeLoss(IOException failure) {
+        return failure instanceof EOFException || failure instanceof ProtocolException
+                ? describe(failure)
+                : describe(failure) + "; if it is still running, the link is down, and "
+                        + KeepAlive.LINK_TIMEOUT.variable() + " sets how long an outage may last";
     }
 
     static GatunException fault(String action, IOException cause) {

@@ -1,7 +1,6 @@
 package dev.gatun.transport.tcp;
 
 import dev.gatun.transport.net.Handshake;
-import dev.gatun.transport.net.KeepAlive;
 import dev.gatun.transport.spi.Member;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -193,8 +192,7 @@ final class Switchboard {
             // The peer has ended, which each data socket learns in its own time, after its last bytes.
         } catch (IOException e) {
             reached.remove(jobRank);
-            String reason = "the link to its host is down (" + Sockets.describe(e) + "); "
-                    + KeepAlive.LINK_TIMEOUT.variable() + " sets how long an outage may last";
+            String reason = Sockets.describeLoss(e);
             connections.values().stream().filter(each -> each.jobRank == jobRank).forEach(each -> each.cut(reason));
         }
         Sockets.close(socket);

@@ -197,7 +197,7 @@ final class TcpTransport implements Transport {
             events += count;
             return count > 0;
         } catch (IOException e) {
-            linkDown(peer, Sockets.describe(peer.writer.explain(e)));
+            linkDown(peer, Sockets.describeLoss(peer.writer.explain(e)));
             return false;
         }
     }
