@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class FrameWriter {
     /** Up to here, copying a payload behind its header costs less than a gathering write. */
-    static final int SMALL_BYTES = Integer.getInteger("x.small", 16) << 10;
+    static final int SMALL_BYTES = 16 << 10;
 
-    private static final int BATCH_BYTES = Integer.getInteger("x.batch", 64) << 10;
+    private static final int BATCH_BYTES = 64 << 10;
 
     private final BufferPool pool;
     private final Block shared;

@@ -23,15 +23,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The sockets of one channel. */
 final class TcpTransport implements Transport {
-    /** Up to here, copying a message out of the read buffer costs less than the round trip of an offer. */
-    private static final int EAGER_BYTES = Integer.getInteger("x.eager", 128) << 10;
+    /** Even for the largest frame, copying it out of a buffer costs less than the round trip of an offer. */
+    static final Limits LIMITS = Limits.sendOnly(Frame.MAX_PAYLOAD_BYTES, Frame.MAX_PAYLOAD_BYTES);
 
-    static final Limits LIMITS = Limits.sendOnly(EAGER_BYTES, Frame.MAX_PAYLOAD_BYTES);
-
-    private static final int READ_BYTES = Integer.getInteger("x.read", 256) << 10;
+    private static final int READ_BYTES = 64 << 10;
 
     /** With this few sockets, trying each takes fewer system calls per message than asking the selector first. */
-    private static final int MAX_TRIED_DIRECTLY = Integer.getInteger("x.direct", 2);
+    private static final int MAX_TRIED_DIRECTLY = 2;
 
     /** A selector cannot wait for less than a millisecond, and a nap does not end when a message comes. */
     private static final long LONGEST_NAP_NANOS = 50_000;

@@ -164,7 +164,7 @@ class FramingTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {-1, Integer.MIN_VALUE, Integer.MAX_VALUE, (1 << 20) + 1})
+    @ValueSource(ints = {-1, Integer.MIN_VALUE, Integer.MAX_VALUE, Frame.MAX_PAYLOAD_BYTES + 1})
     void aLengthOutOfBoundsIsRefusedAtOnce(int length) {
         Frame.putHeader(MemorySegment.ofArray(stream.bytes.array()), 0, Recorder.LANDING_KIND, 0, 0, 0, length);
         stream.bytes.position(Frame.HEADER_BYTES);
