@@ -118,7 +118,8 @@ final class HostsScenario {
 
     private static void cutWhileStreaming(Communicator world) {
         MemorySegment bytes = world.allocate(STREAM_BYTES);
-        world.barrier();
+        // Outside the transports, so that only one connection crosses the cut.
+        world.job().barrier();
         if (world.rank() == SENDER) {
             world.send(bytes, RECEIVER, 0);
             world.receive(bytes, RECEIVER, 0);

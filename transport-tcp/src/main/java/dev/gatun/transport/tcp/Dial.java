@@ -9,6 +9,7 @@ import java.net.InetSocketAddress;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -33,10 +34,10 @@ final class Dial {
     private final long purpose;
     private final BiConsumer<SocketChannel, InetSocketAddress> onProven;
     private final Consumer<String> onFailure;
+    private final List<EventLoop.Timer> timers = new ArrayList<>();
 
     private List<Attempt> attempts = List.of();
     private int started;
-    private boolean over;
 
     Dial(
             EventLoop loop,
@@ -63,11 +64,11 @@ final class Dial {
     }
 
     private void startNext() {
-        if (over || started == attempts.size()) {
+        if (started == attempts.size()) {
             return;
         }
         int count = ++started;
-        loop.after(HEAD_START, () -> {
+        after(HEAD_START, () -> {
             if (started == count) {
                 startNext();
             }
@@ -75,12 +76,21 @@ final class Dial {
         attempts.get(count - 1).connect();
     }
 
+    private void after(Duration delay, Runnable action) {
+        timers.add(loop.after(delay, action));
+    }
+
+    private void end() {
+        timers.forEach(loop::cancel);
+        attempts.forEach(Attempt::hangUp);
+    }
+
     private void attemptFailed() {
         if (attempts.stream().anyMatch(attempt -> attempt.failure == null)) {
             startNext();
             return;
         }
-        over = true;
+        end();
         onFailure.accept("none of its addresses leads to it ("
                 + attempts.stream()
                         .map(attempt -> Sockets.describe(attempt.endpoint) + ": " + attempt.failure)
@@ -100,15 +110,12 @@ final class Dial {
         }
 
         void connect() {
-            if (over) {
-                return;
-            }
             try {
                 SocketChannel socket = SocketChannel.open(Sockets.familyOf(endpoint.getAddress()));
                 current = socket;
                 Sockets.configure(socket, credentials.linkTimeout);
                 socket.connect(endpoint);
-                loop.after(credentials.linkTimeout, () -> {
+                after(credentials.linkTimeout, () -> {
                     if (current == socket && !socket.isConnected()) {
                         fail("no answer within " + KeepAlive.LINK_TIMEOUT.variable());
                     }
@@ -129,7 +136,7 @@ final class Dial {
                 fail(Sockets.describe(e));
                 return;
             }
-            loop.after(credentials.handshakeTimeout, () -> {
+            after(credentials.handshakeTimeout, () -> {
                 if (current == socket) {
                     fail("accepted, but said nothing within " + TcpProvider.HANDSHAKE_TIMEOUT.variable());
                 }
@@ -148,13 +155,12 @@ final class Dial {
                     fail(Sockets.describe(e));
                 } else {
                     hangUp();
-                    loop.after(REDIAL_DELAY, this::connect);
+                    after(REDIAL_DELAY, this::connect);
                 }
                 return;
             }
-            over = true;
             current = null;
-            attempts.forEach(Attempt::hangUp);
+            end();
             onProven.accept(socket, endpoint);
         }
 

@@ -21,7 +21,7 @@ final class EventLoop {
     private static final long NANOS_PER_MILLI = 1_000_000;
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(2);
 
-    private record Timer(long dueNanos, Runnable action) {}
+    record Timer(long dueNanos, Runnable action) {}
 
     private final Selector selector = Selector.open();
     private final Thread thread =
@@ -44,8 +44,14 @@ final class EventLoop {
         selector.wakeup();
     }
 
-    void after(Duration delay, Runnable action) {
-        timers.add(new Timer(nowNanos() + delay.toNanos(), action));
+    Timer after(Duration delay, Runnable action) {
+        Timer timer = new Timer(nowNanos() + delay.toNanos(), action);
+        timers.add(timer);
+        return timer;
+    }
+
+    void cancel(Timer timer) {
+        timers.remove(timer);
     }
 
     long nowNanos() {
