@@ -30,7 +30,8 @@ final class HostsScenario {
     /** Appends the digits of the right operand to those of the left. */
     private static final Op APPEND = Op.nonCommutative("append", (left, right, result, count) -> {
         for (long i = 0; i < count; i++) {
-            result.setAtIndex(JAVA_LONG, i, Long.parseLong(left.getAtIndex(JAVA_LONG, i) + "" + right.getAtIndex(JAVA_LONG, i)));
+            result.setAtIndex(
+                    JAVA_LONG, i, Long.parseLong(left.getAtIndex(JAVA_LONG, i) + "" + right.getAtIndex(JAVA_LONG, i)));
         }
     });
 
@@ -45,7 +46,8 @@ final class HostsScenario {
         }
         // Only the ranks that are named are impatient, so the test knows who noticed.
         boolean impatient = Arrays.asList(args).contains(System.getenv("GATUN_RANK"));
-        Settings settings = Settings.fromEnvironment().with("link-timeout", impatient ? LINK_TIMEOUT_SECONDS + "s" : "1h");
+        Settings settings =
+                Settings.fromEnvironment().with("link-timeout", impatient ? LINK_TIMEOUT_SECONDS + "s" : "1h");
         String outcome = "finished";
         try (Communicator world = Communicator.open(settings)) {
             switch (scenario) {
@@ -69,13 +71,20 @@ final class HostsScenario {
                 IntStream.range(0, size).mapToObj(world.job()::transportTo).toList();
         System.out.println("transports of " + rank + " " + transports);
         for (int count : new int[] {1, 1000, 100_001}) {
-            MemorySegment sums = world.allocate((long) count * Long.BYTES).copyFrom(MemorySegment.ofArray(part(rank, count)));
+            MemorySegment sums =
+                    world.allocate((long) count * Long.BYTES).copyFrom(MemorySegment.ofArray(part(rank, count)));
             world.allreduce(Buffer.of(sums, Datatype.INT64), Op.SUM);
-            check("allreduce", sums.toArray(JAVA_LONG), LongStream.range(0, count).map(i -> size * i + 15_000_000));
+            check(
+                    "allreduce",
+                    sums.toArray(JAVA_LONG),
+                    LongStream.range(0, count).map(i -> size * i + 15_000_000));
 
             long[] digits = LongStream.generate(() -> rank + 1).limit(count).toArray();
             world.allreduce(digits, APPEND);
-            check("allreduce in rank order", digits, LongStream.generate(() -> 123_456).limit(count));
+            check(
+                    "allreduce in rank order",
+                    digits,
+                    LongStream.generate(() -> 123_456).limit(count));
 
             long[] news = part(rank, count);
             world.bcast(news, 3);

@@ -71,8 +71,9 @@ class ThreeHostsTest {
         try (Child job = start(List.of(), "cut", String.valueOf(noticing))) {
             // A second goes to waiting for a better explanation; the rest is for six JVMs that share few cores.
             int seconds = LINK_TIMEOUT_SECONDS + 5;
-            IntStream.range(0, RANKS).forEach(rank -> assertThat(failureOf(job, rank, seconds))
-                    .contains("rank " + lost + " cannot be reached over tcp", "GATUN_LINK_TIMEOUT"));
+            IntStream.range(0, RANKS)
+                    .forEach(rank -> assertThat(failureOf(job, rank, seconds))
+                            .contains("rank " + lost + " cannot be reached over tcp", "GATUN_LINK_TIMEOUT"));
         }
     }
 

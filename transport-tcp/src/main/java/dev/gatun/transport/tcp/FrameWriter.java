@@ -43,7 +43,14 @@ final class FrameWriter {
 
     /** As the transport's {@code trySend}. With {@code more}, a small message may wait for a {@link #flush}. */
     synchronized boolean trySend(
-            int kind, long word0, long word1, long word2, MemorySegment payload, long offset, int length, boolean more) {
+            int kind,
+            long word0,
+            long word1,
+            long word2,
+            MemorySegment payload,
+            long offset,
+            int length,
+            boolean more) {
         if (dropping) {
             return true;
         }

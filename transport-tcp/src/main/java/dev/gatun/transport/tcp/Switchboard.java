@@ -193,7 +193,9 @@ final class Switchboard {
         } catch (IOException e) {
             reached.remove(jobRank);
             String reason = Sockets.describeLoss(e);
-            connections.values().stream().filter(each -> each.jobRank == jobRank).forEach(each -> each.cut(reason));
+            connections.values().stream()
+                    .filter(each -> each.jobRank == jobRank)
+                    .forEach(each -> each.cut(reason));
         }
         Sockets.close(socket);
     }

@@ -96,10 +96,12 @@ class ConnectionTest {
     void nothingIsConnectedUntilItIsUsed() {
         openPair();
         zero.transport.poll();
-        assertThat(zero.transport.isConnected(1) || one.transport.isConnected(0)).isFalse();
+        assertThat(zero.transport.isConnected(1) || one.transport.isConnected(0))
+                .isFalse();
         one.send(0);
         zero.receive(1);
-        assertThat(zero.transport.isConnected(1) && one.transport.isConnected(0)).isTrue();
+        assertThat(zero.transport.isConnected(1) && one.transport.isConnected(0))
+                .isTrue();
     }
 
     @Test
@@ -183,9 +185,11 @@ class ConnectionTest {
         openPair();
         List<Socket> silent = new ArrayList<>();
         for (int i = 0; i < 2 * Listener.MAX_STRANGERS; i++) {
-            silent.add(own(new Socket(one.endpoint().getAddress(), one.endpoint().getPort())));
+            silent.add(
+                    own(new Socket(one.endpoint().getAddress(), one.endpoint().getPort())));
         }
-        Socket browser = own(new Socket(one.endpoint().getAddress(), one.endpoint().getPort()));
+        Socket browser =
+                own(new Socket(one.endpoint().getAddress(), one.endpoint().getPort()));
         browser.getOutputStream().write("GET /a/path/to/forty/bytes/ HTTP/1.0\r\n\r\n".getBytes(US_ASCII));
         Rank otherJob = rank(0, OTHER_SECRET);
         otherJob.introduce(List.of(one.endpoint()));
