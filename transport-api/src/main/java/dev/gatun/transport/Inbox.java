@@ -138,6 +138,7 @@ final class Inbox implements Receiver {
                 && (target.route == null || (target.route == route && target.awaitsAnswer))
                 && (writing ? target.writable : target.readable)
                 && offset >= 0
+                && length >= 0
                 && length <= target.span.length() - offset;
         return allowed ? target : null;
     }

@@ -93,7 +93,7 @@ final class Connection implements FrameReader.Source {
             return socket == null ? 0 : socket.read(into);
         }
         int bytes = Math.min(chunk.remaining(), into.remaining());
-        into.put(chunk.array(), chunk.position(), bytes);
+        into.put(chunk.slice(chunk.position(), bytes));
         if (!chunk.position(chunk.position() + bytes).hasRemaining()) {
             takenIn.remove();
         }

@@ -74,9 +74,8 @@ final class FrameWriter {
         }
         Frame.putHeader(shared.segment, 0, kind, word0, word1, word2, length);
         try {
-            return small || !payload.isNative()
-                    ? writeCopy(sink, payload, offset, length)
-                    : writeInPlace(sink, payload, offset, length);
+            boolean inPlace = !small && payload.isNative();
+            return inPlace ? writeInPlace(sink, payload, offset, length) : writeCopy(sink, payload, offset, length);
         } catch (IOException e) {
             broke(e);
             return true;

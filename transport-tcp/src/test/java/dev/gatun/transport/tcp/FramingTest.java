@@ -74,7 +74,7 @@ class FramingTest {
                 return -1;
             }
             int count = someOf(Math.min(into.remaining(), bytes.position() - taken));
-            into.put(bytes.array(), taken, count);
+            into.put(bytes.slice(taken, count));
             taken += count;
             return count;
         }
@@ -166,7 +166,7 @@ class FramingTest {
     @ParameterizedTest
     @ValueSource(ints = {-1, Integer.MIN_VALUE, Integer.MAX_VALUE, Frame.MAX_PAYLOAD_BYTES + 1})
     void aLengthOutOfBoundsIsRefusedAtOnce(int length) {
-        Frame.putHeader(MemorySegment.ofArray(stream.bytes.array()), 0, Recorder.LANDING_KIND, 0, 0, 0, length);
+        Frame.putHeader(MemorySegment.ofBuffer(stream.bytes), 0, Recorder.LANDING_KIND, 0, 0, 0, length);
         stream.bytes.position(Frame.HEADER_BYTES);
 
         assertThat(readToTheEnd()).hasMessageContaining("malformed");
