@@ -39,6 +39,7 @@ final class Planner {
     void emit(Call call, long number, Schedule steps) {
         steps.clear();
         pass.steps = steps;
+        pass.spare = 0;
         planOf(call).emit(call, number);
         steps.await();
     }
