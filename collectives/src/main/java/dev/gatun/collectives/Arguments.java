@@ -13,13 +13,14 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks the arguments of a public collective and turns them into a signed {@link Call}. Arguments are immutable, so a
+ * Checks the arguments of one public collective and turns them into a signed {@link Call}. Arguments are immutable, so a
  * loop that passes the same ones again gets the last call back, and only its memory is checked anew.
  */
 final class Arguments {
     /** Larger buffers are not remembered, so that they can be collected; checking costs little beside moving them. */
     private static final long REMEMBERED_BYTES = 256 << 10;
 
+    private final Collective collective;
     private final Dispatcher dispatcher;
     private final int rank;
     private final int size;
@@ -36,29 +37,26 @@ final class Arguments {
 
     private long countsHash;
 
-    Arguments(Dispatcher dispatcher, int rank, int size) {
+    Arguments(Collective collective, Dispatcher dispatcher, int rank, int size) {
+        this.collective = collective;
+        call.collective = collective;
         this.dispatcher = dispatcher;
         this.rank = rank;
         this.size = size;
     }
 
-    Call last() {
-        return call;
-    }
-
     /** {@return a call with equal blocks or none} Passing one buffer twice means in place. */
-    Call of(Collective collective, @Nullable Buffer in, @Nullable Buffer out, @Nullable Op op, int root) {
+    Call of(@Nullable Buffer in, @Nullable Buffer out, @Nullable Op op, int root) {
         Call last = call;
-        if (reusable && in == givenIn && out == givenOut && last.collective == collective && last.op == op
-                && last.root == root) {
+        if (reusable && in == givenIn && out == givenOut && last.op == op && last.root == root) {
             checkAccess();
             return last;
         }
-        return ofNew(collective, in, out, op, root);
+        return ofNew(in, out, op, root);
     }
 
-    private Call ofNew(Collective collective, @Nullable Buffer in, @Nullable Buffer out, @Nullable Op op, int root) {
-        of(collective, in, null, out, null, op, root);
+    private Call ofNew(@Nullable Buffer in, @Nullable Buffer out, @Nullable Op op, int root) {
+        of(in, null, out, null, op, root);
         if (call.in.byteSize() <= REMEMBERED_BYTES && call.out.byteSize() <= REMEMBERED_BYTES) {
             givenIn = in;
             givenOut = out;
@@ -68,26 +66,25 @@ final class Arguments {
     }
 
     Call of(
-            Collective collective,
             @Nullable Buffer in,
             @Nullable Blocks inBlocks,
             @Nullable Buffer out,
             @Nullable Blocks outBlocks,
             @Nullable Op op,
             int root) {
-        describe(collective, in, inBlocks, out, outBlocks, op, root);
+        describe(in, inBlocks, out, outBlocks, op, root);
         return signed(dispatcher.choose(call));
     }
 
     Call bcast(Buffer buffer, int root, Tree tree) {
-        describe(Collective.BCAST, buffer, null, buffer, null, null, root);
+        describe(buffer, null, buffer, null, null, root);
         call.tree = Objects.requireNonNull(tree, "tree");
         return signed(Algorithm.TREE);
     }
 
     Call bcastReduce(
             Buffer request, @Nullable Runnable onRequest, Buffer in, @Nullable Buffer out, Op op, int root, Tree tree) {
-        describe(Collective.BCAST_REDUCE, in, null, out, null, op, root);
+        describe(in, null, out, null, op, root);
         request.checkAccess(rank != root);
         call.request = request;
         call.onRequest = onRequest;
@@ -96,7 +93,7 @@ final class Arguments {
     }
 
     Call threadSplit(Buffer in, Buffer out, Op op) {
-        describe(Collective.ALLREDUCE, in, null, out, null, op, 0);
+        describe(in, null, out, null, op, 0);
         // A forced algorithm that cannot run the call is refused here, before any thread has started.
         Algorithm _ = dispatcher.choose(call);
         return signed(Algorithm.THREAD_SPLIT);
@@ -123,7 +120,6 @@ final class Arguments {
     }
 
     private void describe(
-            Collective collective,
             @Nullable Buffer in,
             @Nullable Blocks inBlocks,
             @Nullable Buffer out,
@@ -131,21 +127,22 @@ final class Arguments {
             @Nullable Op op,
             int root) {
         forget();
-        call.collective = collective;
         if (root < 0 || root >= size) {
             throw refusal("there is no root " + root + "; this communicator has ranks 0 to " + (size - 1));
         }
-        boolean reads = switch (collective) {
-            case BARRIER -> false;
-            case BCAST, SCATTER, SCATTERV -> rank == root;
-            default -> true;
-        };
-        boolean writes = switch (collective) {
-            case BARRIER -> false;
-            case BCAST -> rank != root;
-            case REDUCE, BCAST_REDUCE, GATHER, GATHERV -> rank == root;
-            default -> true;
-        };
+        boolean reads =
+                switch (collective) {
+                    case BARRIER -> false;
+                    case BCAST, SCATTER, SCATTERV -> rank == root;
+                    default -> true;
+                };
+        boolean writes =
+                switch (collective) {
+                    case BARRIER -> false;
+                    case BCAST -> rank != root;
+                    case REDUCE, BCAST_REDUCE, GATHER, GATHERV -> rank == root;
+                    default -> true;
+                };
         call.forgetBuffers();
         call.in = reads ? required(in, "an input buffer") : NONE;
         call.out = writes ? required(out, "an output buffer") : NONE;
@@ -173,8 +170,7 @@ final class Arguments {
             call.in.checkAccess(false);
         }
         // The root of a scatter in place writes nothing.
-        call.out.checkAccess(
-                !call.inPlace || (call.collective != Collective.SCATTER && call.collective != Collective.SCATTERV));
+        call.out.checkAccess(!call.inPlace || (collective != Collective.SCATTER && collective != Collective.SCATTERV));
     }
 
     private void checkTypes() {
@@ -195,7 +191,7 @@ final class Arguments {
         }
         Buffer in = call.in;
         Buffer out = call.out;
-        return switch (call.collective) {
+        return switch (collective) {
             case BARRIER, BCAST -> Math.max(in.byteSize(), out.byteSize());
             case REDUCE, BCAST_REDUCE, ALLREDUCE, SCAN, EXSCAN -> fits(out, in.byteSize());
             case GATHER, ALLGATHER -> out == NONE ? in.byteSize() : fits(in, equalBlock(out));
@@ -209,7 +205,6 @@ final class Arguments {
     }
 
     private long checkUnevenBlocks() {
-        Collective collective = call.collective;
         boolean gathers = collective == Collective.GATHERV || collective == Collective.ALLGATHERV;
         Buffer whole = gathers ? call.out : call.in;
         if (whole == NONE) {
@@ -219,7 +214,9 @@ final class Arguments {
         long own = blocks.count(rank) * whole.type().size();
         if (collective != Collective.ALLTOALLV) {
             fits(gathers ? call.in : call.out, own);
-        } else if (checkBlocks(call.out, call.outBlocks, true).count(rank) * call.out.type().size() != own) {
+        } else if (checkBlocks(call.out, call.outBlocks, true).count(rank)
+                        * call.out.type().size()
+                != own) {
             throw refusal("rank " + rank + " sends itself " + own + " bytes but expects " + call.outLength(rank));
         } else if (call.inPlace && call.inBlocks != call.outBlocks) {
             throw refusal("one buffer is both input and output, so it needs one Blocks for both");
@@ -249,7 +246,9 @@ final class Arguments {
     }
 
     private long equalBlock(Buffer whole) {
-        long unit = call.kernel != null ? call.kernel.elementBytes() : whole.type().primitive().size();
+        long unit = call.kernel != null
+                ? call.kernel.elementBytes()
+                : whole.type().primitive().size();
         if (whole.byteSize() % (size * unit) != 0) {
             throw refusal(whole + " does not divide into " + size + " equal blocks, one for each rank");
         }
@@ -276,13 +275,14 @@ final class Arguments {
         if (distance >= out.byteSize() || -distance >= in.byteSize() || !isSameMemory(in.segment(), out.segment())) {
             return;
         }
-        Buffer whole = switch (call.collective) {
-            case GATHER, GATHERV, ALLGATHER, ALLGATHERV -> distance == call.outStart(rank) ? out : null;
-            case SCATTER, SCATTERV -> -distance == call.inStart(rank) ? in : null;
-            case REDUCE_SCATTER, REDUCE_SCATTER_BLOCK -> distance == 0 && !in.isReadOnly() ? in : null;
-            case ALLTOALLV -> distance == 0 && call.inBlocks == call.outBlocks ? out : null;
-            default -> distance == 0 ? out : null;
-        };
+        Buffer whole =
+                switch (collective) {
+                    case GATHER, GATHERV, ALLGATHER, ALLGATHERV -> distance == call.outStart(rank) ? out : null;
+                    case SCATTER, SCATTERV -> -distance == call.inStart(rank) ? in : null;
+                    case REDUCE_SCATTER, REDUCE_SCATTER_BLOCK -> distance == 0 && !in.isReadOnly() ? in : null;
+                    case ALLTOALLV -> distance == 0 && call.inBlocks == call.outBlocks ? out : null;
+                    default -> distance == 0 ? out : null;
+                };
         if (whole == null) {
             throw refusal("the input and output overlap; use separate memory, or the form that works in place");
         }
@@ -304,6 +304,6 @@ final class Arguments {
     }
 
     private IllegalArgumentException refusal(String reason) {
-        return new IllegalArgumentException(call.collective + ": " + reason);
+        return new IllegalArgumentException(collective + ": " + reason);
     }
 }

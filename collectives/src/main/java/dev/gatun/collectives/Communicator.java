@@ -33,8 +33,8 @@ import java.util.stream.IntStream;
 public final class Communicator extends Reductions implements AutoCloseable {
     private final boolean ownsJob;
 
-    private Communicator(Channel channel, Exchange exchange, boolean ownsJob) {
-        super(channel, exchange);
+    private Communicator(Channel channel, boolean ownsJob) {
+        super(channel);
         this.ownsJob = ownsJob;
         dispatcher.whenClosed(threadSplit::stop);
     }
@@ -52,7 +52,7 @@ public final class Communicator extends Reductions implements AutoCloseable {
     public static Communicator open(Settings settings) {
         Job job = Job.join(settings);
         try {
-            return new Communicator(job.openChannel(), job::allgather, true);
+            return new Communicator(job.openChannel(), true);
         } catch (RuntimeException e) {
             job.abort(e);
             job.close();
@@ -62,7 +62,7 @@ public final class Communicator extends Reductions implements AutoCloseable {
 
     /** {@return a communicator of all the ranks of a job, which must all call this} The caller still owns the job. */
     public static Communicator open(Job job) {
-        return new Communicator(job.openChannel(), job::allgather, false);
+        return new Communicator(job.openChannel(), false);
     }
 
     /**
@@ -116,10 +116,11 @@ public final class Communicator extends Reductions implements AutoCloseable {
                 .sorted(Comparator.comparingInt(rank -> (int) choices[rank]))
                 .mapToInt(Integer::intValue)
                 .toArray();
-        Exchange exchange =
-                new MemberExchange(this, members, Arrays.stream(members).boxed().toList().indexOf(rank()));
-        Channel opened = job().openChannel(Arrays.stream(members).map(channel::jobRank).toArray(), exchange);
-        Communicator part = new Communicator(opened, exchange, false);
+        Exchange exchange = new MemberExchange(
+                this, members, Arrays.stream(members).boxed().toList().indexOf(rank()));
+        Channel opened =
+                job().openChannel(Arrays.stream(members).map(channel::jobRank).toArray(), exchange);
+        Communicator part = new Communicator(opened, false);
         part.forceAlgorithmsOf(this);
         part.threadSplit.inherit(threadSplit);
         return part;
@@ -132,18 +133,19 @@ public final class Communicator extends Reductions implements AutoCloseable {
      * @throws IllegalArgumentException if there is no such algorithm here
      */
     public void setAlgorithm(Collective collective, String name) {
-        arguments().forget();
+        arguments(collective).forget();
         dispatcher.force(collective, name);
     }
 
+    /** For a communicator that has made no calls but allreduce. */
     void forceAlgorithmsOf(Communicator other) {
-        arguments().forget();
+        arguments(Collective.ALLREDUCE).forget();
         dispatcher.forceAs(other.dispatcher);
     }
 
-    /** {@return the name of the algorithm that the latest collective used, for a split allreduce on its first slice} */
+    /** {@return the name of the algorithm that the latest collective used, or "none" before the first} */
     public String lastAlgorithm() {
-        return arguments().last().algorithm.toString();
+        return dispatcher.lastAlgorithm();
     }
 
     /**

@@ -11,13 +11,12 @@ import static dev.gatun.collectives.Collective.GATHERV;
 import static dev.gatun.collectives.Collective.SCATTER;
 import static dev.gatun.collectives.Collective.SCATTERV;
 
-import dev.gatun.collectives.host.HostEngine;
 import dev.gatun.collectives.engine.Call;
 import dev.gatun.collectives.engine.Dispatcher;
+import dev.gatun.collectives.host.HostEngine;
 import dev.gatun.collectives.messaging.Pending;
 import dev.gatun.collectives.schedule.Placement;
 import dev.gatun.transport.Channel;
-import dev.gatun.transport.Exchange;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -42,10 +41,10 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class DataMovement extends PointToPoint permits Reductions {
     final Dispatcher dispatcher;
 
-    private final Arguments arguments;
+    /** One for each collective, so that a loop over several still finds each one's last call. */
+    private final Arguments[] arguments = new Arguments[Collective.values().length];
 
-    /** {@code exchange} is between exactly the channel's members, and may be used until this returns. */
-    DataMovement(Channel channel, Exchange exchange) {
+    DataMovement(Channel channel) {
         super(channel);
         int[] hosts = new int[size()];
         for (int rank = 0; rank < hosts.length; rank++) {
@@ -53,48 +52,50 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
         }
         Placement placement = new Placement(hosts, rank());
         dispatcher = new Dispatcher(mailbox, placement, HostEngine.open(channel));
-        arguments = new Arguments(dispatcher, rank(), size());
+        for (Collective collective : Collective.values()) {
+            arguments[collective.ordinal()] = new Arguments(collective, dispatcher, rank(), size());
+        }
     }
 
-    final Arguments arguments() {
+    final Arguments arguments(Collective collective) {
         channel.enter();
-        return arguments;
+        return arguments[collective.ordinal()];
     }
 
     final @Nullable Pending start(Call call) {
         Pending pending = dispatcher.start(call);
-        arguments.started();
+        arguments[call.collective.ordinal()].started();
         return pending;
     }
 
     /** Returns once every rank has called it. */
     public void barrier() {
-        complete(start(arguments().of(BARRIER, null, null, null, 0)));
+        complete(start(arguments(BARRIER).of(null, null, null, 0)));
     }
 
     /** Starts {@link #barrier()}. */
     public Request ibarrier() {
-        return Request.of(this, start(arguments().of(BARRIER, null, null, null, 0)));
+        return Request.of(this, start(arguments(BARRIER).of(null, null, null, 0)));
     }
 
     /** Copies the root's buffer to every other rank's. */
     public void bcast(Buffer buffer, int root) {
-        complete(start(arguments().of(BCAST, buffer, buffer, null, root)));
+        complete(start(arguments(BCAST).of(buffer, buffer, null, root)));
     }
 
     /** Starts {@link #bcast(Buffer, int)}. */
     public Request ibcast(Buffer buffer, int root) {
-        return Request.of(this, start(arguments().of(BCAST, buffer, buffer, null, root)));
+        return Request.of(this, start(arguments(BCAST).of(buffer, buffer, null, root)));
     }
 
     /** Broadcasts down a k-ary tree. With replies, a rank returns once all the ranks below it have the data. */
     public void bcast(Buffer buffer, int root, Tree tree) {
-        complete(start(arguments().bcast(buffer, root, tree)));
+        complete(start(arguments(BCAST).bcast(buffer, root, tree)));
     }
 
     /** Starts {@link #bcast(Buffer, int, Tree)}. */
     public Request ibcast(Buffer buffer, int root, Tree tree) {
-        return Request.of(this, start(arguments().bcast(buffer, root, tree)));
+        return Request.of(this, start(arguments(BCAST).bcast(buffer, root, tree)));
     }
 
     /** Copies the root's array to every other rank's, which has the same length. */
@@ -124,102 +125,102 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Puts every rank's {@code in} in the root's {@code out}, in rank order. */
     public void gather(Buffer in, @Nullable Buffer out, int root) {
-        complete(start(arguments().of(GATHER, in, out, null, root)));
+        complete(start(arguments(GATHER).of(in, out, null, root)));
     }
 
     /** Starts {@link #gather(Buffer, Buffer, int)}. */
     public Request igather(Buffer in, @Nullable Buffer out, int root) {
-        return Request.of(this, start(arguments().of(GATHER, in, out, null, root)));
+        return Request.of(this, start(arguments(GATHER).of(in, out, null, root)));
     }
 
     /** Gathers in place: the root passes all the blocks, with its own filled in, and other ranks pass theirs. */
     public void gather(Buffer buffer, int root) {
-        complete(start(arguments().of(GATHER, buffer, buffer, null, root)));
+        complete(start(arguments(GATHER).of(buffer, buffer, null, root)));
     }
 
     /** Starts {@link #gather(Buffer, int)}. */
     public Request igather(Buffer buffer, int root) {
-        return Request.of(this, start(arguments().of(GATHER, buffer, buffer, null, root)));
+        return Request.of(this, start(arguments(GATHER).of(buffer, buffer, null, root)));
     }
 
     /** Puts every rank's {@code in} in its block of the root's {@code out}. */
     public void gatherv(Buffer in, @Nullable Buffer out, @Nullable Blocks blocks, int root) {
-        complete(start(arguments().of(GATHERV, in, null, out, blocks, null, root)));
+        complete(start(arguments(GATHERV).of(in, null, out, blocks, null, root)));
     }
 
     /** Starts {@link #gatherv(Buffer, Buffer, Blocks, int)}. */
     public Request igatherv(Buffer in, @Nullable Buffer out, @Nullable Blocks blocks, int root) {
-        return Request.of(this, start(arguments().of(GATHERV, in, null, out, blocks, null, root)));
+        return Request.of(this, start(arguments(GATHERV).of(in, null, out, blocks, null, root)));
     }
 
     /** Gathers uneven blocks in place, as {@link #gather(Buffer, int)} does equal ones. */
     public void gatherv(Buffer buffer, @Nullable Blocks blocks, int root) {
-        complete(start(arguments().of(GATHERV, buffer, null, buffer, blocks, null, root)));
+        complete(start(arguments(GATHERV).of(buffer, null, buffer, blocks, null, root)));
     }
 
     /** Starts {@link #gatherv(Buffer, Blocks, int)}. */
     public Request igatherv(Buffer buffer, @Nullable Blocks blocks, int root) {
-        return Request.of(this, start(arguments().of(GATHERV, buffer, null, buffer, blocks, null, root)));
+        return Request.of(this, start(arguments(GATHERV).of(buffer, null, buffer, blocks, null, root)));
     }
 
     /** Cuts the root's {@code in} into equal blocks, and puts one in each rank's {@code out}. */
     public void scatter(@Nullable Buffer in, Buffer out, int root) {
-        complete(start(arguments().of(SCATTER, in, out, null, root)));
+        complete(start(arguments(SCATTER).of(in, out, null, root)));
     }
 
     /** Starts {@link #scatter(Buffer, Buffer, int)}. */
     public Request iscatter(@Nullable Buffer in, Buffer out, int root) {
-        return Request.of(this, start(arguments().of(SCATTER, in, out, null, root)));
+        return Request.of(this, start(arguments(SCATTER).of(in, out, null, root)));
     }
 
     /** Scatters in place: the root passes all the blocks and keeps them, and other ranks pass room for theirs. */
     public void scatter(Buffer buffer, int root) {
-        complete(start(arguments().of(SCATTER, buffer, buffer, null, root)));
+        complete(start(arguments(SCATTER).of(buffer, buffer, null, root)));
     }
 
     /** Starts {@link #scatter(Buffer, int)}. */
     public Request iscatter(Buffer buffer, int root) {
-        return Request.of(this, start(arguments().of(SCATTER, buffer, buffer, null, root)));
+        return Request.of(this, start(arguments(SCATTER).of(buffer, buffer, null, root)));
     }
 
     /** Puts each rank's block of the root's {@code in} in its {@code out}. */
     public void scatterv(@Nullable Buffer in, @Nullable Blocks blocks, Buffer out, int root) {
-        complete(start(arguments().of(SCATTERV, in, blocks, out, null, null, root)));
+        complete(start(arguments(SCATTERV).of(in, blocks, out, null, null, root)));
     }
 
     /** Starts {@link #scatterv(Buffer, Blocks, Buffer, int)}. */
     public Request iscatterv(@Nullable Buffer in, @Nullable Blocks blocks, Buffer out, int root) {
-        return Request.of(this, start(arguments().of(SCATTERV, in, blocks, out, null, null, root)));
+        return Request.of(this, start(arguments(SCATTERV).of(in, blocks, out, null, null, root)));
     }
 
     /** Scatters uneven blocks in place, as {@link #scatter(Buffer, int)} does equal ones. */
     public void scatterv(Buffer buffer, @Nullable Blocks blocks, int root) {
-        complete(start(arguments().of(SCATTERV, buffer, blocks, buffer, null, null, root)));
+        complete(start(arguments(SCATTERV).of(buffer, blocks, buffer, null, null, root)));
     }
 
     /** Starts {@link #scatterv(Buffer, Blocks, int)}. */
     public Request iscatterv(Buffer buffer, @Nullable Blocks blocks, int root) {
-        return Request.of(this, start(arguments().of(SCATTERV, buffer, blocks, buffer, null, null, root)));
+        return Request.of(this, start(arguments(SCATTERV).of(buffer, blocks, buffer, null, null, root)));
     }
 
     /** Puts every rank's {@code in} in every rank's {@code out}, in rank order. */
     public void allgather(Buffer in, Buffer out) {
-        complete(start(arguments().of(ALLGATHER, in, out, null, 0)));
+        complete(start(arguments(ALLGATHER).of(in, out, null, 0)));
     }
 
     /** Starts {@link #allgather(Buffer, Buffer)}. */
     public Request iallgather(Buffer in, Buffer out) {
-        return Request.of(this, start(arguments().of(ALLGATHER, in, out, null, 0)));
+        return Request.of(this, start(arguments(ALLGATHER).of(in, out, null, 0)));
     }
 
     /** Gathers to all in place: each rank passes all the blocks, with its own filled in. */
     public void allgather(Buffer buffer) {
-        complete(start(arguments().of(ALLGATHER, buffer, buffer, null, 0)));
+        complete(start(arguments(ALLGATHER).of(buffer, buffer, null, 0)));
     }
 
     /** Starts {@link #allgather(Buffer)}. */
     public Request iallgather(Buffer buffer) {
-        return Request.of(this, start(arguments().of(ALLGATHER, buffer, buffer, null, 0)));
+        return Request.of(this, start(arguments(ALLGATHER).of(buffer, buffer, null, 0)));
     }
 
     /** {@return every rank's value, in rank order} */
@@ -248,22 +249,22 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Puts every rank's {@code in} in its block of every rank's {@code out}. */
     public void allgatherv(Buffer in, Buffer out, Blocks blocks) {
-        complete(start(arguments().of(ALLGATHERV, in, null, out, blocks, null, 0)));
+        complete(start(arguments(ALLGATHERV).of(in, null, out, blocks, null, 0)));
     }
 
     /** Starts {@link #allgatherv(Buffer, Buffer, Blocks)}. */
     public Request iallgatherv(Buffer in, Buffer out, Blocks blocks) {
-        return Request.of(this, start(arguments().of(ALLGATHERV, in, null, out, blocks, null, 0)));
+        return Request.of(this, start(arguments(ALLGATHERV).of(in, null, out, blocks, null, 0)));
     }
 
     /** Gathers uneven blocks to all in place: each rank passes all the blocks, with its own filled in. */
     public void allgatherv(Buffer buffer, Blocks blocks) {
-        complete(start(arguments().of(ALLGATHERV, buffer, null, buffer, blocks, null, 0)));
+        complete(start(arguments(ALLGATHERV).of(buffer, null, buffer, blocks, null, 0)));
     }
 
     /** Starts {@link #allgatherv(Buffer, Blocks)}. */
     public Request iallgatherv(Buffer buffer, Blocks blocks) {
-        return Request.of(this, start(arguments().of(ALLGATHERV, buffer, null, buffer, blocks, null, 0)));
+        return Request.of(this, start(arguments(ALLGATHERV).of(buffer, null, buffer, blocks, null, 0)));
     }
 
     /** {@return every rank's bytes, in rank order} Their lengths may differ, and must add up to less than 2 GiB. */
@@ -279,41 +280,41 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Sends block {@code j} of rank {@code i}'s {@code in} to block {@code i} of rank {@code j}'s {@code out}. */
     public void alltoall(Buffer in, Buffer out) {
-        complete(start(arguments().of(ALLTOALL, in, out, null, 0)));
+        complete(start(arguments(ALLTOALL).of(in, out, null, 0)));
     }
 
     /** Starts {@link #alltoall(Buffer, Buffer)}. */
     public Request ialltoall(Buffer in, Buffer out) {
-        return Request.of(this, start(arguments().of(ALLTOALL, in, out, null, 0)));
+        return Request.of(this, start(arguments(ALLTOALL).of(in, out, null, 0)));
     }
 
     /** Swaps block {@code j} of rank {@code i} with block {@code i} of rank {@code j}. */
     public void alltoall(Buffer buffer) {
-        complete(start(arguments().of(ALLTOALL, buffer, buffer, null, 0)));
+        complete(start(arguments(ALLTOALL).of(buffer, buffer, null, 0)));
     }
 
     /** Starts {@link #alltoall(Buffer)}. */
     public Request ialltoall(Buffer buffer) {
-        return Request.of(this, start(arguments().of(ALLTOALL, buffer, buffer, null, 0)));
+        return Request.of(this, start(arguments(ALLTOALL).of(buffer, buffer, null, 0)));
     }
 
     /** As {@link #alltoall(Buffer, Buffer)}, with a size for each pair of ranks. */
     public void alltoallv(Buffer in, Blocks inBlocks, Buffer out, Blocks outBlocks) {
-        complete(start(arguments().of(ALLTOALLV, in, inBlocks, out, outBlocks, null, 0)));
+        complete(start(arguments(ALLTOALLV).of(in, inBlocks, out, outBlocks, null, 0)));
     }
 
     /** Starts {@link #alltoallv(Buffer, Blocks, Buffer, Blocks)}. */
     public Request ialltoallv(Buffer in, Blocks inBlocks, Buffer out, Blocks outBlocks) {
-        return Request.of(this, start(arguments().of(ALLTOALLV, in, inBlocks, out, outBlocks, null, 0)));
+        return Request.of(this, start(arguments(ALLTOALLV).of(in, inBlocks, out, outBlocks, null, 0)));
     }
 
     /** Swaps uneven blocks in place, so each pair of ranks has one size for both directions. */
     public void alltoallv(Buffer buffer, Blocks blocks) {
-        complete(start(arguments().of(ALLTOALLV, buffer, blocks, buffer, blocks, null, 0)));
+        complete(start(arguments(ALLTOALLV).of(buffer, blocks, buffer, blocks, null, 0)));
     }
 
     /** Starts {@link #alltoallv(Buffer, Blocks)}. */
     public Request ialltoallv(Buffer buffer, Blocks blocks) {
-        return Request.of(this, start(arguments().of(ALLTOALLV, buffer, blocks, buffer, blocks, null, 0)));
+        return Request.of(this, start(arguments(ALLTOALLV).of(buffer, blocks, buffer, blocks, null, 0)));
     }
 }

@@ -61,7 +61,9 @@ final class MemberExchange implements Exchange {
     }
 
     private byte[] receive(int member) {
-        byte[] bytes = new byte[Math.toIntExact(parent.mailbox.awaitEnvelope(members[member], TAG).length())];
+        byte[] bytes = new byte
+                [Math.toIntExact(
+                        parent.mailbox.awaitEnvelope(members[member], TAG).length())];
         parent.complete(parent.mailbox.receive(Span.of(MemorySegment.ofArray(bytes)), members[member], TAG));
         return bytes;
     }

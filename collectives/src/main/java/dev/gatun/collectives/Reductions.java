@@ -1,6 +1,7 @@
 package dev.gatun.collectives;
 
 import static dev.gatun.collectives.Collective.ALLREDUCE;
+import static dev.gatun.collectives.Collective.BCAST_REDUCE;
 import static dev.gatun.collectives.Collective.EXSCAN;
 import static dev.gatun.collectives.Collective.REDUCE;
 import static dev.gatun.collectives.Collective.REDUCE_SCATTER;
@@ -9,7 +10,6 @@ import static dev.gatun.collectives.Collective.SCAN;
 import static java.util.Objects.requireNonNull;
 
 import dev.gatun.transport.Channel;
-import dev.gatun.transport.Exchange;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,29 +29,29 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
     private final Buffer longBuffer = Buffer.of(oneLong);
     private final Buffer doubleBuffer = Buffer.of(oneDouble);
 
-    Reductions(Channel channel, Exchange exchange) {
-        super(channel, exchange);
+    Reductions(Channel channel) {
+        super(channel);
         threadSplit = new ThreadSplit(channel.job());
     }
 
     /** Combines every rank's {@code in} into the root's {@code out}. */
     public void reduce(Buffer in, @Nullable Buffer out, Op op, int root) {
-        complete(start(arguments().of(REDUCE, in, out, requireNonNull(op), root)));
+        complete(start(arguments(REDUCE).of(in, out, requireNonNull(op), root)));
     }
 
     /** Starts {@link #reduce(Buffer, Buffer, Op, int)}. */
     public Request ireduce(Buffer in, @Nullable Buffer out, Op op, int root) {
-        return Request.of(this, start(arguments().of(REDUCE, in, out, requireNonNull(op), root)));
+        return Request.of(this, start(arguments(REDUCE).of(in, out, requireNonNull(op), root)));
     }
 
     /** Reduces in place: the result replaces the root's buffer, and the others are only read. */
     public void reduce(Buffer buffer, Op op, int root) {
-        complete(start(arguments().of(REDUCE, buffer, buffer, requireNonNull(op), root)));
+        complete(start(arguments(REDUCE).of(buffer, buffer, requireNonNull(op), root)));
     }
 
     /** Starts {@link #reduce(Buffer, Op, int)}. */
     public Request ireduce(Buffer buffer, Op op, int root) {
-        return Request.of(this, start(arguments().of(REDUCE, buffer, buffer, requireNonNull(op), root)));
+        return Request.of(this, start(arguments(REDUCE).of(buffer, buffer, requireNonNull(op), root)));
     }
 
     /** Combines every rank's {@code in} into every rank's {@code out}. See {@link Communicator#setAllreduceThreads}. */
@@ -64,12 +64,12 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
     }
 
     final void allreduceWhole(Buffer in, Buffer out, Op op) {
-        complete(start(arguments().of(ALLREDUCE, in, out, requireNonNull(op), 0)));
+        complete(start(arguments(ALLREDUCE).of(in, out, requireNonNull(op), 0)));
     }
 
     /** Starts {@link #allreduce(Buffer, Buffer, Op)}, which is then never split over threads. */
     public Request iallreduce(Buffer in, Buffer out, Op op) {
-        return Request.of(this, start(arguments().of(ALLREDUCE, in, out, requireNonNull(op), 0)));
+        return Request.of(this, start(arguments(ALLREDUCE).of(in, out, requireNonNull(op), 0)));
     }
 
     /** Replaces every rank's buffer with the combination of them all. */
@@ -128,82 +128,83 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
 
     /** Combines every rank's {@code in}, and puts one equal block of the result in each rank's {@code out}. */
     public void reduceScatterBlock(Buffer in, Buffer out, Op op) {
-        complete(start(arguments().of(REDUCE_SCATTER_BLOCK, in, out, requireNonNull(op), 0)));
+        complete(start(arguments(REDUCE_SCATTER_BLOCK).of(in, out, requireNonNull(op), 0)));
     }
 
     /** Starts {@link #reduceScatterBlock(Buffer, Buffer, Op)}. */
     public Request ireduceScatterBlock(Buffer in, Buffer out, Op op) {
-        return Request.of(this, start(arguments().of(REDUCE_SCATTER_BLOCK, in, out, requireNonNull(op), 0)));
+        return Request.of(this, start(arguments(REDUCE_SCATTER_BLOCK).of(in, out, requireNonNull(op), 0)));
     }
 
     /** Reduces and scatters in place: each rank's block of the result replaces the start of its buffer. */
     public void reduceScatterBlock(Buffer buffer, Op op) {
-        complete(start(arguments().of(REDUCE_SCATTER_BLOCK, buffer, buffer, requireNonNull(op), 0)));
+        complete(start(arguments(REDUCE_SCATTER_BLOCK).of(buffer, buffer, requireNonNull(op), 0)));
     }
 
     /** Starts {@link #reduceScatterBlock(Buffer, Op)}. */
     public Request ireduceScatterBlock(Buffer buffer, Op op) {
-        return Request.of(this, start(arguments().of(REDUCE_SCATTER_BLOCK, buffer, buffer, requireNonNull(op), 0)));
+        return Request.of(this, start(arguments(REDUCE_SCATTER_BLOCK).of(buffer, buffer, requireNonNull(op), 0)));
     }
 
     /** As {@link #reduceScatterBlock(Buffer, Buffer, Op)}, with uneven blocks that follow each other. */
     public void reduceScatter(Buffer in, Buffer out, Blocks blocks, Op op) {
-        complete(start(arguments().of(REDUCE_SCATTER, in, blocks, out, null, requireNonNull(op), 0)));
+        complete(start(arguments(REDUCE_SCATTER).of(in, blocks, out, null, requireNonNull(op), 0)));
     }
 
     /** Starts {@link #reduceScatter(Buffer, Buffer, Blocks, Op)}. */
     public Request ireduceScatter(Buffer in, Buffer out, Blocks blocks, Op op) {
-        return Request.of(this, start(arguments().of(REDUCE_SCATTER, in, blocks, out, null, requireNonNull(op), 0)));
+        return Request.of(this, start(arguments(REDUCE_SCATTER).of(in, blocks, out, null, requireNonNull(op), 0)));
     }
 
     /** As {@link #reduceScatterBlock(Buffer, Op)}, with uneven blocks that follow each other. */
     public void reduceScatter(Buffer buffer, Blocks blocks, Op op) {
-        complete(start(arguments().of(REDUCE_SCATTER, buffer, blocks, buffer, null, requireNonNull(op), 0)));
+        complete(start(arguments(REDUCE_SCATTER).of(buffer, blocks, buffer, null, requireNonNull(op), 0)));
     }
 
     /** Starts {@link #reduceScatter(Buffer, Blocks, Op)}. */
     public Request ireduceScatter(Buffer buffer, Blocks blocks, Op op) {
-        return Request.of(this, start(arguments().of(REDUCE_SCATTER, buffer, blocks, buffer, null, requireNonNull(op), 0)));
+        return Request.of(
+                this, start(arguments(REDUCE_SCATTER).of(buffer, blocks, buffer, null, requireNonNull(op), 0)));
     }
 
     /** Combines the {@code in} of ranks 0 to this one into {@code out}. */
     public void scan(Buffer in, Buffer out, Op op) {
-        complete(start(arguments().of(SCAN, in, out, requireNonNull(op), 0)));
+        complete(start(arguments(SCAN).of(in, out, requireNonNull(op), 0)));
     }
 
     /** Starts {@link #scan(Buffer, Buffer, Op)}. */
     public Request iscan(Buffer in, Buffer out, Op op) {
-        return Request.of(this, start(arguments().of(SCAN, in, out, requireNonNull(op), 0)));
+        return Request.of(this, start(arguments(SCAN).of(in, out, requireNonNull(op), 0)));
     }
 
     /** Scans in place. */
     public void scan(Buffer buffer, Op op) {
-        complete(start(arguments().of(SCAN, buffer, buffer, requireNonNull(op), 0)));
+        complete(start(arguments(SCAN).of(buffer, buffer, requireNonNull(op), 0)));
     }
 
     /** Starts {@link #scan(Buffer, Op)}. */
     public Request iscan(Buffer buffer, Op op) {
-        return Request.of(this, start(arguments().of(SCAN, buffer, buffer, requireNonNull(op), 0)));
+        return Request.of(this, start(arguments(SCAN).of(buffer, buffer, requireNonNull(op), 0)));
     }
 
     /** Combines the {@code in} of the ranks below this one into {@code out}, which on rank 0 stays as it is. */
     public void exscan(Buffer in, Buffer out, Op op) {
-        complete(start(arguments().of(EXSCAN, in, out, requireNonNull(op), 0)));
+        complete(start(arguments(EXSCAN).of(in, out, requireNonNull(op), 0)));
     }
 
     /** Starts {@link #exscan(Buffer, Buffer, Op)}. */
     public Request iexscan(Buffer in, Buffer out, Op op) {
-        return Request.of(this, start(arguments().of(EXSCAN, in, out, requireNonNull(op), 0)));
+        return Request.of(this, start(arguments(EXSCAN).of(in, out, requireNonNull(op), 0)));
     }
 
     /** Scans the lower ranks in place; rank 0 keeps its input. */
     public void exscan(Buffer buffer, Op op) {
-        complete(start(arguments().of(EXSCAN, buffer, buffer, requireNonNull(op), 0)));
+        complete(start(arguments(EXSCAN).of(buffer, buffer, requireNonNull(op), 0)));
     }
 
     /** Starts {@link #exscan(Buffer, Op)}. */
     public Request iexscan(Buffer buffer, Op op) {
-        return Request.of(this, start(arguments().of(EXSCAN, buffer, buffer, requireNonNull(op), 0)));
+        return Request.of(this, start(arguments(EXSCAN).of(buffer, buffer, requireNonNull(op), 0)));
     }
 
     /**
@@ -216,13 +217,16 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
      */
     public void bcastReduce(
             Buffer request, @Nullable Runnable onRequest, Buffer in, @Nullable Buffer out, Op op, int root, Tree tree) {
-        complete(start(arguments().bcastReduce(request, onRequest, in, out, requireNonNull(op), root, tree)));
+        complete(start(
+                arguments(BCAST_REDUCE).bcastReduce(request, onRequest, in, out, requireNonNull(op), root, tree)));
     }
 
     /** Starts {@link #bcastReduce}. */
     public Request ibcastReduce(
             Buffer request, @Nullable Runnable onRequest, Buffer in, @Nullable Buffer out, Op op, int root, Tree tree) {
         return Request.of(
-                this, start(arguments().bcastReduce(request, onRequest, in, out, requireNonNull(op), root, tree)));
+                this,
+                start(arguments(BCAST_REDUCE)
+                        .bcastReduce(request, onRequest, in, out, requireNonNull(op), root, tree)));
     }
 }

@@ -100,7 +100,7 @@ final class ThreadSplit {
     }
 
     void allreduce(Communicator parent, Buffer in, Buffer out, Op op) {
-        Call call = parent.arguments().threadSplit(in, out, op);
+        Call call = parent.arguments(Collective.ALLREDUCE).threadSplit(in, out, op);
         long unit = call.kernel().elementBytes();
         Buffer source = call.in;
         Buffer target = call.out;

@@ -69,7 +69,8 @@ class AlgorithmsTest {
     void matrixProductsKeepRankOrderInStridedLayouts(int ranks) {
         Scenarios draw = new Scenarios(ranks, 5);
         List<Scenario> scenarios = new ArrayList<>();
-        for (Collective collective : Stream.of(Collective.values()).filter(Scenarios::reduces).toList()) {
+        for (Collective collective :
+                Stream.of(Collective.values()).filter(Scenarios::reduces).toList()) {
             boolean rooted = collective == Collective.REDUCE || collective == Collective.BCAST_REDUCE;
             for (String algorithm : Scenarios.algorithmsOf(collective)) {
                 for (int root = 0; Scenarios.keepsOrder(collective, algorithm) && root < (rooted ? ranks : 1); root++) {
@@ -114,8 +115,10 @@ class AlgorithmsTest {
             List<Trial> trials = scenarios.stream()
                     .map(scenario -> new Trial(world, scenario, library, null))
                     .toList();
-            List<Request> requests = trials.stream().map(trial -> trial.call(false)).toList();
-            List<Integer> order = new ArrayList<>(IntStream.range(0, trials.size()).boxed().toList());
+            List<Request> requests =
+                    trials.stream().map(trial -> trial.call(false)).toList();
+            List<Integer> order =
+                    new ArrayList<>(IntStream.range(0, trials.size()).boxed().toList());
             Collections.shuffle(order, new Random(world.rank()));
             for (int index : order) {
                 requests.get(index).await();
@@ -126,10 +129,9 @@ class AlgorithmsTest {
 
     static Stream<int[]> placements() {
         return Stream.of(
-                new int[] {0, 0, 1, 1, 2, 2},
-                new int[] {0, 1, 0, 1, 0},
-                new int[] {0, 1, 1, 1, 0, 0, 2, 1},
-                new int[] {0, 1, 2});
+                new int[] {0, 0, 1, 1, 2, 2}, new int[] {0, 1, 0, 1, 0}, new int[] {0, 1, 1, 1, 0, 0, 2, 1}, new int[] {
+                    0, 1, 2
+                });
     }
 
     @ParameterizedTest
@@ -139,7 +141,8 @@ class AlgorithmsTest {
         List<Scenario> scenarios = new ArrayList<>(draw.ofEveryCollective("hierarchical", 6, 60_000));
         scenarios.addAll(draw.ofEveryCollective(AUTO, 3, 60_000));
         scenarios.add(draw.one(Collective.BCAST, AUTO, Content.INT_SUM, 2, 600_000, false));
-        for (Collective collective : Stream.of(Collective.values()).filter(Scenarios::reduces).toList()) {
+        for (Collective collective :
+                Stream.of(Collective.values()).filter(Scenarios::reduces).toList()) {
             scenarios.add(draw.one(collective, AUTO, Content.MATRIX_PRODUCT, 2, 11, true));
         }
         boolean twoLevels = IntStream.of(hostOf).distinct().count() < hostOf.length;

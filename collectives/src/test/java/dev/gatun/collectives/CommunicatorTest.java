@@ -83,8 +83,11 @@ class CommunicatorTest {
             refused(() -> world.allgatherv(ints(3), Blocks.of(2, 2)), "need 4 elements");
             refused(() -> world.allgatherv(ints(3), Blocks.of(new long[] {2, 2}, new long[] {0, 1})), "overlap");
             refused(() -> world.reduceScatter(ints(3), Blocks.of(1, 1), Op.SUM), "cover the input");
-            refused(() -> world.alltoall(Buffer.of(MemorySegment.ofArray(new byte[2]).asReadOnly())), "read-only");
-            refused(() -> world.setAlgorithm(Collective.ALLREDUCE, "rng"), "no algorithm 'rng'", "ring, ");
+            refused(
+                    () -> world.alltoall(
+                            Buffer.of(MemorySegment.ofArray(new byte[2]).asReadOnly())),
+                    "read-only");
+            refused(() -> world.setAlgorithm(Collective.ALLREDUCE, "rng"), "no algorithm 'rng'", ", ring");
             refused(() -> world.setAllreduceThreads(65), "1 to 64");
             refused(() -> Blocks.of(1, -1), "rank 1 has count -1");
             refused(() -> new Tree(0, false), "degree");
@@ -169,6 +172,39 @@ class CommunicatorTest {
     }
 
     @Test
+    void sharedMemoryIsChosenOnOneHostAndRefusedAcrossHosts() {
+        Jobs.onHosts(new int[] {0, 0, 1}, world -> {
+            refused(() -> world.setAlgorithm(Collective.BCAST, "shared_memory"), "shared_memory cannot run here");
+            try (Communicator host = world.split(world.job().hostOf(world.rank()), 0)) {
+                host.allreduce(new float[100_000], Op.SUM);
+                if (host.size() == 2) {
+                    assertThat(host.lastAlgorithm()).isEqualTo("shared_memory");
+                    host.setAlgorithm(Collective.BCAST, "shared_memory");
+                    host.bcast(ints(1), 0);
+                    assertThat(host.lastAlgorithm()).isEqualTo("shared_memory");
+                }
+            }
+        });
+    }
+
+    @Test
+    void closingFailsACallInFlightAndFreesItsScratch() {
+        Communicator.runThreads(2, world -> {
+            Communicator copy = world.duplicate();
+            Request request = world.rank() == 0 ? copy.iscan(ints(1 << 20), Op.SUM) : null;
+            world.barrier();
+            if (request != null) {
+                assertThat(copy.dispatcher.schedules().scratchBytes()).isPositive();
+                copy.close();
+                assertThatThrownBy(request::await).hasMessageContaining("closed");
+            }
+            world.barrier();
+            copy.close();
+            assertThat(copy.dispatcher.schedules().scratchBytes()).isZero();
+        });
+    }
+
+    @Test
     void duplicatesRunOnDifferentThreadsAtOnce() {
         Communicator.runThreads(3, world -> {
             List<CompletableFuture<Void>> threads = new ArrayList<>();
@@ -177,7 +213,8 @@ class CommunicatorTest {
                 Runnable work = () -> {
                     copy.setAlgorithm(Collective.ALLREDUCE, algorithm);
                     for (int i = 0; i < 100; i++) {
-                        assertThat(copy.allreduce(i * algorithm.length(), Op.SUM)).isEqualTo(3 * i * algorithm.length());
+                        assertThat(copy.allreduce(i * algorithm.length(), Op.SUM))
+                                .isEqualTo(3 * i * algorithm.length());
                     }
                     copy.close();
                 };

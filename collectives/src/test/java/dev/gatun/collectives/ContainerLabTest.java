@@ -52,7 +52,8 @@ class ContainerLabTest {
             }
             assertThat(memory).isNotEmpty();
             for (Path file : memory) {
-                assertThat(Files.getPosixFilePermissions(file)).allMatch(bit -> bit.name().startsWith("OWNER"));
+                assertThat(Files.getPosixFilePermissions(file))
+                        .allMatch(bit -> bit.name().startsWith("OWNER"));
                 List<String> read = List.of(
                         "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "head", "-c1", file.toString());
                 try (Child stranger = Child.start(read)) {

@@ -55,7 +55,8 @@ class DisagreementTest {
                 new Dispute("count 4", sum, "count 0", c -> c.allreduce(ints(0), Op.SUM)),
                 new Dispute("count 4", sum, "count " + LARGE, c -> c.allreduce(ints(LARGE), Op.SUM)),
                 new Dispute("INT32", sum, "FLOAT32", c -> c.allreduce(new float[4], Op.SUM)),
-                new Dispute("SUM", sum, "MAX", c -> c.iallreduce(ints(4), Op.MAX).await()),
+                new Dispute(
+                        "SUM", sum, "MAX", c -> c.iallreduce(ints(4), Op.MAX).await()),
                 new Dispute("allreduce(", sum, "barrier()", Communicator::barrier),
                 new Dispute("allreduce(", sum, "scan(", c -> c.scan(ints(4), Op.SUM)),
                 new Dispute("allreduce(", sum, "by ring", forcing(Collective.ALLREDUCE, "ring", sum)),
@@ -64,11 +65,7 @@ class DisagreementTest {
                 new Dispute("root 0", c -> c.bcast(ints(LARGE), 0), "root 1", c -> c.bcast(ints(LARGE), 1)),
                 new Dispute("root 0", c -> c.reduce(ints(4), Op.SUM, 0), "root 1", c -> c.reduce(ints(4), Op.SUM, 1)),
                 new Dispute("reduce(", c -> c.reduce(ints(4), Op.SUM, 0), "bcast(", c -> c.bcast(ints(4), 0)),
-                new Dispute(
-                        "scatterv(",
-                        c -> c.scatterv(null, null, ints(1), 1),
-                        "bcast(",
-                        c -> c.bcast(ints(4), 0)),
+                new Dispute("scatterv(", c -> c.scatterv(null, null, ints(1), 1), "bcast(", c -> c.bcast(ints(4), 0)),
                 new Dispute(
                         "degree 2, reply 0",
                         c -> c.bcast(ints(4), 0, new Tree(2, false)),

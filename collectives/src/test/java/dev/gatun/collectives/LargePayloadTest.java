@@ -72,7 +72,8 @@ class LargePayloadTest {
             MemorySegment input = arena.allocate((block * RANKS + RANKS) * stride);
             repeat(MemorySegment.ofArray(period), input);
             Communicator.runThreads(RANKS, world -> {
-                MemorySegment expected = MemorySegment.ofArray(new byte[period.length]).fill(GAP);
+                MemorySegment expected =
+                        MemorySegment.ofArray(new byte[period.length]).fill(GAP);
                 for (int i = 0; i < PERIOD; i++) {
                     int sum = 0;
                     for (int rank = 0; rank < RANKS; rank++) {
@@ -80,7 +81,8 @@ class LargePayloadTest {
                     }
                     expected.set(JAVA_BYTE, (long) i * stride, (byte) sum);
                 }
-                Buffer in = Buffer.of(input.asSlice((long) world.rank() * stride).asReadOnly(), type, block * RANKS);
+                Buffer in =
+                        Buffer.of(input.asSlice((long) world.rank() * stride).asReadOnly(), type, block * RANKS);
                 assertThat(in.count()).isGreaterThan(1L << 31);
                 onEveryAlgorithm(world, in, type, expected);
             });

@@ -46,7 +46,13 @@ class MessagingTest {
             Limits limits = world.channel.limits(peer);
             TreeSet<Integer> sizes = new TreeSet<>(List.of(0, 2_200_003));
             for (int edge : List.of(
-                    1, 2304, 16 << 10, 128 << 10, limits.maxInlineBytes(), limits.eagerBytes(), limits.maxSendBytes())) {
+                    1,
+                    2304,
+                    16 << 10,
+                    128 << 10,
+                    limits.maxInlineBytes(),
+                    limits.eagerBytes(),
+                    limits.maxSendBytes())) {
                 sizes.addAll(List.of(Math.max(0, edge - 1), edge, edge + 1));
             }
             for (Payload from : Payload.values()) {
@@ -56,8 +62,8 @@ class MessagingTest {
                     for (int size : sizes) {
                         MemorySegment guard = Payload.fill(in.asSlice(3L + size, 9), 7);
                         Payload.fill(out.asSlice(1, size), size + world.rank());
-                        Status status = world.sendReceive(
-                                out.asSlice(1, size), peer, 5, in.asSlice(3, size + 9L), peer, 5);
+                        Status status =
+                                world.sendReceive(out.asSlice(1, size), peer, 5, in.asSlice(3, size + 9L), peer, 5);
                         assertThat(status).isEqualTo(new Status(peer, 5, size));
                         Payload.check(in.asSlice(3, size), size + peer);
                         Payload.check(guard, 7);
@@ -121,7 +127,8 @@ class MessagingTest {
             }
             world.barrier();
             for (int tag = tags - 1; tag >= 0 && world.rank() == 0; tag--) {
-                assertThat(receiveNumber(world, tag % 2 == 0 ? 1 : ANY_SOURCE, tag)).isEqualTo(3 * tag);
+                assertThat(receiveNumber(world, tag % 2 == 0 ? 1 : ANY_SOURCE, tag))
+                        .isEqualTo(3 * tag);
             }
         });
     }
@@ -174,7 +181,10 @@ class MessagingTest {
                         Unpooled.directBuffer(size + 2),
                         world.allocateByteBuf(size + 2),
                         Unpooled.compositeBuffer()
-                                .addComponents(true, Unpooled.buffer().writeZero(9), Unpooled.directBuffer().writeZero(size))
+                                .addComponents(
+                                        true,
+                                        Unpooled.buffer().writeZero(9),
+                                        Unpooled.directBuffer().writeZero(size))
                                 .clear());
                 for (ByteBuf buffer : buffers) {
                     buffer.writeShort(-1).readShort();
@@ -204,7 +214,8 @@ class MessagingTest {
                     Arrays.setAll(values, i -> i + 1);
                     world.send(column, 1, 0);
                 } else {
-                    assertThat(world.receive(column, 0, 0).count(Datatype.INT32)).isEqualTo(count);
+                    assertThat(world.receive(column, 0, 0).count(Datatype.INT32))
+                            .isEqualTo(count);
                     int[] expected = new int[values.length];
                     Arrays.setAll(expected, i -> i % 3 == 0 ? i / 3 * 2 + 1 : 0);
                     assertThat(values).isEqualTo(expected);
@@ -264,7 +275,9 @@ class MessagingTest {
             }
             for (int source : new int[] {1, ANY_SOURCE}) {
                 assertThatThrownBy(() -> world.receive(NOTHING, source, 1))
-                        .isInstanceOfSatisfying(PeerFailedException.class, e -> assertThat(e.rank()).isEqualTo(1));
+                        .isInstanceOfSatisfying(
+                                PeerFailedException.class,
+                                e -> assertThat(e.rank()).isEqualTo(1));
             }
             assertThatThrownBy(() -> world.send(NOTHING, 1, 0)).isInstanceOf(PeerFailedException.class);
             assertThat(receiveNumber(world, 1, 0)).isEqualTo(42);

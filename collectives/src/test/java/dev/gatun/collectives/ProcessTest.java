@@ -78,7 +78,9 @@ class ProcessTest {
                 List<String> shared = Files.readAllLines(Path.of("/proc/" + pid + "/maps")).stream()
                         .filter(mapping -> mapping.contains(" rw-s "))
                         .toList();
-                assertThat(shared).isNotEmpty().allMatch(mapping -> mapping.matches(".* /memfd:gatun-.* \\(deleted\\)"));
+                assertThat(shared)
+                        .isNotEmpty()
+                        .allMatch(mapping -> mapping.matches(".* /memfd:gatun-.* \\(deleted\\)"));
                 job.signal(pid, "STOP");
             }
             job.signal(job.pid(), "STOP");

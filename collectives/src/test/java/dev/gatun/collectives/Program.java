@@ -52,7 +52,8 @@ enum Program {
         void run(Communicator world) {
             Buffer values = Buffer.of(world.allocate(1 << 20), Datatype.FLOAT32);
             world.barrier();
-            System.out.println("rank " + world.rank() + " is " + ProcessHandle.current().pid());
+            System.out.println(
+                    "rank " + world.rank() + " is " + ProcessHandle.current().pid());
             while (world.size() > 0) {
                 world.allreduce(values, Op.SUM);
             }
@@ -96,7 +97,8 @@ enum Program {
                     if (world.rank() == 0) {
                         world.send(Payload.fill(buffer.asSlice(0, size), size), 1, 0);
                     } else {
-                        Payload.check(buffer.asSlice(0, world.receive(buffer, 0, 0).bytes()), size);
+                        Payload.check(
+                                buffer.asSlice(0, world.receive(buffer, 0, 0).bytes()), size);
                     }
                 }
                 if (kind == Payload.LIBRARY) {

@@ -98,7 +98,8 @@ class ThreadSplitTest {
             assertThat(threadsUsed(world, 8 * MIB)).hasSize(4);
             assertThat(world.setAllreduceThreads(world.rank() + 1)).isOne();
             assertThat(threadsUsed(world, 8 * MIB)).hasSize(1);
-            assertThat(world.setAllreduceThreads(0)).isEqualTo(Math.min(64, world.job().allowedCpus()));
+            assertThat(world.setAllreduceThreads(0))
+                    .isEqualTo(Math.min(64, world.job().allowedCpus()));
         });
     }
 

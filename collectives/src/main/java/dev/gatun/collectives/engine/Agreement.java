@@ -73,7 +73,8 @@ public final class Agreement implements Mailbox.Watcher {
     /** Throws if the ledger holds another account of the call. {@return the call's place in the ledger} */
     private int compare(long sequence, int caller, long word1, long word2) {
         int entry = ((int) sequence & (LEDGER_CALLS - 1)) * ENTRY;
-        if (ledger[entry + SEQUENCE] == sequence && (ledger[entry + WORD1] != word1 || ledger[entry + WORD2] != word2)) {
+        if (ledger[entry + SEQUENCE] == sequence
+                && (ledger[entry + WORD1] != word1 || ledger[entry + WORD2] != word2)) {
             throw contradicts(entry, caller, word1, word2);
         }
         return entry;
@@ -107,7 +108,9 @@ public final class Agreement implements Mailbox.Watcher {
         }
         long sequence = ScheduleEngine.sequenceOf(tag);
         hear(sequence, source, word1, word2);
-        if (sequence > latest || schedules.mayBeQueued(sequence) || schedules.hasFailed()) {
+        if (sequence > latest
+                || schedules.mayBeQueued(sequence)
+                || channel.job().hasFailed()) {
             return;
         }
         Call call = schedules.running(sequence);

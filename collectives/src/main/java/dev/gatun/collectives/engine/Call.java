@@ -93,7 +93,9 @@ public final class Call {
             return rank * bytes;
         }
         // An empty block may have any displacement.
-        return blocks.count(rank) == 0 ? 0 : blocks.displacement(rank) * buffer.type().size();
+        return blocks.count(rank) == 0
+                ? 0
+                : blocks.displacement(rank) * buffer.type().size();
     }
 
     private long length(Buffer buffer, @Nullable Blocks blocks, int rank) {

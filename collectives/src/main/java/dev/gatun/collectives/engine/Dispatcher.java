@@ -19,6 +19,7 @@ public final class Dispatcher implements Layer {
     private final @Nullable Algorithm[] forced = new Algorithm[Collective.values().length];
     private Runnable whenClosed = () -> {};
     private long sequence;
+    private long lastWord2;
 
     /** {@code sharedMemory} is null, on every rank, unless all of them share memory. */
     public Dispatcher(Mailbox mailbox, Placement placement, @Nullable Engine sharedMemory) {
@@ -69,16 +70,22 @@ public final class Dispatcher implements Layer {
     }
 
     private static IllegalArgumentException noSharedMemory() {
-        return new IllegalArgumentException("the algorithm shared_memory cannot run here: it needs ranks that all share"
-                + " memory, and elements that fit its slots; force another algorithm, or auto");
+        return new IllegalArgumentException(
+                "the algorithm shared_memory cannot run here: it needs few enough ranks, which all share"
+                        + " memory, and elements that fit its slots; force another algorithm, or auto");
     }
 
     /** Starts a signed call. {@return null if it has finished already} */
     public @Nullable Pending start(Call call) {
         call.sequence = ++sequence;
+        lastWord2 = call.word2;
         agreement.started(call);
         Engine direct = sharedMemory;
         return direct != null && call.algorithm == Algorithm.SHARED_MEMORY ? direct.start(call) : schedules.start(call);
+    }
+
+    public String lastAlgorithm() {
+        return sequence == 0 ? "none" : Signature.algorithm(lastWord2).toString();
     }
 
     public ScheduleEngine schedules() {

@@ -47,53 +47,64 @@ public final class SelectionTable {
     private static List<Rule> rulesOf(Collective collective) {
         return switch (collective) {
             case BARRIER -> List.of(use(SHARED_MEMORY), use(HIERARCHICAL), use(DISSEMINATION));
-            case BCAST -> List.of(
-                    use(SHARED_MEMORY),
-                    use(HIERARCHICAL),
-                    upToRanks(2, BINOMIAL),
-                    upToBytes(4 * KIB, TREE),
-                    upToBytes(256 * KIB, BINOMIAL),
-                    upToRanks(8, PIPELINED),
-                    use(SCATTER_ALLGATHER));
+            case BCAST ->
+                List.of(
+                        use(SHARED_MEMORY),
+                        use(HIERARCHICAL),
+                        upToRanks(2, BINOMIAL),
+                        upToBytes(4 * KIB, TREE),
+                        upToBytes(256 * KIB, BINOMIAL),
+                        upToRanks(8, PIPELINED),
+                        use(SCATTER_ALLGATHER));
             case BCAST_REDUCE -> List.of(use(TREE));
-            case REDUCE -> List.of(
-                    use(SHARED_MEMORY),
-                    use(HIERARCHICAL),
-                    upToRanks(4, BINOMIAL),
-                    upToBytes(64 * KIB, BINOMIAL),
-                    use(RABENSEIFNER));
-            case ALLREDUCE -> List.of(
-                    use(SHARED_MEMORY),
-                    use(HIERARCHICAL),
-                    upToBytes(32 * KIB, RECURSIVE_DOUBLING),
-                    upToBytes(512 * KIB, RABENSEIFNER),
-                    upToRanks(32, RING),
-                    use(RABENSEIFNER));
-            case REDUCE_SCATTER -> List.of(
-                    use(SHARED_MEMORY),
-                    use(HIERARCHICAL),
-                    upToBytes(512 * KIB, RECURSIVE_HALVING),
-                    upToRanks(32, RING),
-                    use(RECURSIVE_HALVING),
-                    use(BUTTERFLY),
-                    onlyByName(NON_OVERLAPPING));
-            case REDUCE_SCATTER_BLOCK -> List.of(
-                    use(SHARED_MEMORY),
-                    use(HIERARCHICAL),
-                    use(RECURSIVE_HALVING),
-                    upToRanks(2, RECURSIVE_DOUBLING),
-                    use(BUTTERFLY),
-                    onlyByName(LINEAR));
+            case REDUCE ->
+                List.of(
+                        use(SHARED_MEMORY),
+                        use(HIERARCHICAL),
+                        upToRanks(4, BINOMIAL),
+                        upToBytes(64 * KIB, BINOMIAL),
+                        use(RABENSEIFNER));
+            case ALLREDUCE ->
+                List.of(
+                        use(SHARED_MEMORY),
+                        use(HIERARCHICAL),
+                        upToBytes(32 * KIB, RECURSIVE_DOUBLING),
+                        upToBytes(512 * KIB, RABENSEIFNER),
+                        upToRanks(32, RING),
+                        use(RABENSEIFNER));
+            case REDUCE_SCATTER ->
+                List.of(
+                        use(SHARED_MEMORY),
+                        use(HIERARCHICAL),
+                        upToBytes(512 * KIB, RECURSIVE_HALVING),
+                        upToRanks(32, RING),
+                        use(RECURSIVE_HALVING),
+                        use(BUTTERFLY),
+                        onlyByName(NON_OVERLAPPING));
+            case REDUCE_SCATTER_BLOCK ->
+                List.of(
+                        use(SHARED_MEMORY),
+                        use(HIERARCHICAL),
+                        use(RECURSIVE_HALVING),
+                        upToRanks(2, RECURSIVE_DOUBLING),
+                        use(BUTTERFLY),
+                        onlyByName(LINEAR));
             case SCAN, EXSCAN -> List.of(use(RECURSIVE_DOUBLING));
-            case GATHER, SCATTER -> List.of(
-                    use(SHARED_MEMORY),
-                    new Rule(HIERARCHICAL, 4 * KIB, ANY),
-                    upToRanks(8, LINEAR),
-                    upToBytes(4 * KIB, BINOMIAL),
-                    use(LINEAR));
+            case GATHER, SCATTER ->
+                List.of(
+                        use(SHARED_MEMORY),
+                        new Rule(HIERARCHICAL, 4 * KIB, ANY),
+                        upToRanks(8, LINEAR),
+                        upToBytes(4 * KIB, BINOMIAL),
+                        use(LINEAR));
             case GATHERV, SCATTERV -> List.of(use(LINEAR));
-            case ALLGATHER -> List.of(
-                    use(SHARED_MEMORY), use(HIERARCHICAL), upToRanks(3, RING), upToBytes(16 * KIB, BRUCK), use(RING));
+            case ALLGATHER ->
+                List.of(
+                        use(SHARED_MEMORY),
+                        use(HIERARCHICAL),
+                        upToRanks(3, RING),
+                        upToBytes(16 * KIB, BRUCK),
+                        use(RING));
             case ALLGATHERV -> List.of(use(HIERARCHICAL), upToRanks(3, RING), upToBytes(256 * KIB, BRUCK), use(RING));
             case ALLTOALL -> List.of(use(SHARED_MEMORY), upToBytes(32 * KIB, LINEAR), use(PAIRWISE));
             case ALLTOALLV -> List.of(use(LINEAR), onlyByName(PAIRWISE));
@@ -131,7 +142,10 @@ public final class SelectionTable {
     }
 
     public static List<Algorithm> algorithmsOf(Collective collective) {
-        return Arrays.stream(RULES[collective.ordinal()]).map(Rule::algorithm).distinct().toList();
+        return Arrays.stream(RULES[collective.ordinal()])
+                .map(Rule::algorithm)
+                .distinct()
+                .toList();
     }
 
     public static List<String> namesFor(Collective collective) {

@@ -32,7 +32,9 @@ public final class Signature {
     /** Sets a call's two words from its other fields, the type of its data and the hash of its shared counts. */
     public static void sign(Call call, Datatype type, long countsHash) {
         Op op = call.op;
-        long element = op == null || op.function() == null ? 0 : type.size() / type.primitive().size();
+        long element = op == null || op.function() == null
+                ? 0
+                : type.size() / type.primitive().size();
         Tree tree = call.tree;
         long shape = countsHash >>> SHAPE_SHIFT | call.root;
         if (tree != null) {
@@ -48,10 +50,7 @@ public final class Signature {
 
     /** {@return the error for a call on {@code rank} that {@code peer} made with another signature} */
     public static GatunException mismatch(Call call, int rank, int peer, long peerWord1, long peerWord2) {
-        return mismatch(
-                call.sequence,
-                called(rank, call.word1, call.word2),
-                called(peer, peerWord1, peerWord2));
+        return mismatch(call.sequence, called(rank, call.word1, call.word2), called(peer, peerWord1, peerWord2));
     }
 
     /** {@return the error for two accounts of one call} */
@@ -64,9 +63,12 @@ public final class Signature {
     /** {@return words such as "rank 1 called reduce(count 4, FLOAT32, SUM, root 0) by binomial"} */
     public static String called(int rank, long word1, long word2) {
         Collective collective = Collective.values()[field(word2, 0, CODE_BITS)];
-        Algorithm algorithm = Algorithm.values()[field(word2, CODE_BITS, CODE_BITS)];
         return "rank " + rank + " called " + collective + "(" + arguments(collective, word1, word2) + ") by "
-                + algorithm;
+                + algorithm(word2);
+    }
+
+    static Algorithm algorithm(long word2) {
+        return Algorithm.values()[field(word2, CODE_BITS, CODE_BITS)];
     }
 
     /** {@return the error for a message whose length is not in the signature, and is not what was expected} */

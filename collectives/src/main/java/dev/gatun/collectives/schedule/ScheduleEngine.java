@@ -137,11 +137,6 @@ public final class ScheduleEngine implements Engine {
         running.clear();
     }
 
-    /** {@return whether calls have been given up, so that their messages prove nothing} */
-    public boolean hasFailed() {
-        return failure != null;
-    }
-
     @Override
     public @Nullable Call oldestUnfinished() {
         return !running.isEmpty() ? running.getFirst().call : queued.isEmpty() ? null : queued.getFirst().call;

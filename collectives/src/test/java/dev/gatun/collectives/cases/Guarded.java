@@ -51,13 +51,17 @@ public final class Guarded {
         primitives = content.primitives;
         primitiveBytes = (int) content.primitive.size();
         count = packed.length / content.elementBytes();
-        Datatype type = switch (layout) {
-            case DENSE -> content.type();
-            case GAPPED -> Datatype.resized(
-                    Datatype.vector(primitives, 1, 2, content.primitive), (2L * primitives + 1) * primitiveBytes);
-            case INTERLEAVED -> Datatype.resized(
-                    Datatype.vector(primitives, 1, Math.max(1, count), content.primitive), primitiveBytes);
-        };
+        Datatype type =
+                switch (layout) {
+                    case DENSE -> content.type();
+                    case GAPPED ->
+                        Datatype.resized(
+                                Datatype.vector(primitives, 1, 2, content.primitive),
+                                (2L * primitives + 1) * primitiveBytes);
+                    case INTERLEAVED ->
+                        Datatype.resized(
+                                Datatype.vector(primitives, 1, Math.max(1, count), content.primitive), primitiveBytes);
+                };
         int reach = (int) type.reach(count);
         rawBytes = reach + 2 * margin;
         byte[] raw = new byte[rawBytes];

@@ -66,9 +66,10 @@ public final class Scenarios {
         return drawn;
     }
 
-    public Scenario one(Collective collective, String algorithm, Content content, int root, int count, boolean inPlace) {
+    public Scenario one(
+            Collective collective, String algorithm, Content content, int root, int count, boolean inPlace) {
         Tree tree = new Tree(random.nextInt(1, ranks + 2), random.nextBoolean());
-        return new Scenario(
-                new Scenario.Spec(collective, algorithm, content, ranks, root, count, inPlace, tree, random.nextLong()));
+        return new Scenario(new Scenario.Spec(
+                collective, algorithm, content, ranks, root, count, inPlace, tree, random.nextLong()));
     }
 }

@@ -2,6 +2,7 @@ package dev.gatun.collectives.cases;
 
 import dev.gatun.collectives.Blocks;
 import dev.gatun.collectives.Buffer;
+import dev.gatun.collectives.Collective;
 import dev.gatun.collectives.Communicator;
 import dev.gatun.collectives.Op;
 import dev.gatun.collectives.Request;
@@ -23,6 +24,7 @@ public final class Trial {
     private final SegmentAllocator library;
     private final Guarded.Layout layout;
     private final boolean allLibrary;
+    private final boolean inPlace;
     private final List<Runnable> checks = new ArrayList<>();
     private final Buffer in;
     private final Buffer out;
@@ -38,9 +40,12 @@ public final class Trial {
         // Chance alone would hardly ever give every rank what the direct paths need.
         allLibrary = layout == null && spec.seed() % 3 == 0;
         this.layout = allLibrary ? Guarded.Layout.DENSE : layout;
+        // Unlike in MPI, each rank chooses for itself. In these two, the choice changes what is expected.
+        boolean alike = spec.collective() == Collective.EXSCAN || spec.collective() == Collective.ALLTOALLV;
+        inPlace = spec.inPlace() && (alike || spec.seed() % 5 != 0 || random.nextBoolean());
         byte[] input = scenario.inputs[rank];
         byte[] output = scenario.outputs[rank];
-        if (input != null && output != null && spec.inPlace()) {
+        if (input != null && output != null && inPlace) {
             in = inPlace(input, output);
             out = in;
         } else {
@@ -95,9 +100,8 @@ public final class Trial {
 
     private Buffer guarded(byte[] before, byte[] after) {
         Guarded.Kind kind = allLibrary ? Guarded.Kind.LIBRARY : any(Guarded.Kind.values());
-        Guarded.Layout chosen = layout != null
-                ? layout
-                : random.nextBoolean() ? Guarded.Layout.DENSE : any(Guarded.Layout.values());
+        Guarded.Layout chosen =
+                layout != null ? layout : random.nextBoolean() ? Guarded.Layout.DENSE : any(Guarded.Layout.values());
         int margin = random.nextBoolean() ? 64 : random.nextInt(1, 20);
         Guarded guarded = new Guarded(spec.content(), before, kind, chosen, margin, library);
         checks.add(() -> guarded.verify(after, List.of(spec, "rank " + rank, kind, chosen)));
@@ -115,7 +119,7 @@ public final class Trial {
     /** {@return null if the call was blocking} */
     public Request call(boolean blocking) {
         ranks.setAlgorithm(spec.collective(), spec.algorithm());
-        Forms forms = spec.inPlace() ? oneBuffer(in == null ? out : in) : twoBuffers();
+        Forms forms = inPlace ? oneBuffer(in == null ? out : in) : twoBuffers();
         if (!blocking) {
             return forms.started.get();
         }
@@ -135,7 +139,8 @@ public final class Trial {
             case REDUCE -> new Forms(() -> c.reduce(b, op, root), () -> c.ireduce(b, op, root));
             case ALLREDUCE -> new Forms(() -> c.allreduce(b, op), () -> c.iallreduce(b, op));
             case REDUCE_SCATTER -> new Forms(() -> c.reduceScatter(b, from, op), () -> c.ireduceScatter(b, from, op));
-            case REDUCE_SCATTER_BLOCK -> new Forms(() -> c.reduceScatterBlock(b, op), () -> c.ireduceScatterBlock(b, op));
+            case REDUCE_SCATTER_BLOCK ->
+                new Forms(() -> c.reduceScatterBlock(b, op), () -> c.ireduceScatterBlock(b, op));
             case SCAN -> new Forms(() -> c.scan(b, op), () -> c.iscan(b, op));
             case EXSCAN -> new Forms(() -> c.exscan(b, op), () -> c.iexscan(b, op));
             case GATHER -> new Forms(() -> c.gather(b, root), () -> c.igather(b, root));
@@ -162,10 +167,10 @@ public final class Trial {
             case BCAST_REDUCE -> bcastReduce();
             case REDUCE -> new Forms(() -> c.reduce(in, out, op, root), () -> c.ireduce(in, out, op, root));
             case ALLREDUCE -> new Forms(() -> c.allreduce(in, out, op), () -> c.iallreduce(in, out, op));
-            case REDUCE_SCATTER -> new Forms(
-                    () -> c.reduceScatter(in, out, from, op), () -> c.ireduceScatter(in, out, from, op));
-            case REDUCE_SCATTER_BLOCK -> new Forms(
-                    () -> c.reduceScatterBlock(in, out, op), () -> c.ireduceScatterBlock(in, out, op));
+            case REDUCE_SCATTER ->
+                new Forms(() -> c.reduceScatter(in, out, from, op), () -> c.ireduceScatter(in, out, from, op));
+            case REDUCE_SCATTER_BLOCK ->
+                new Forms(() -> c.reduceScatterBlock(in, out, op), () -> c.ireduceScatterBlock(in, out, op));
             case SCAN -> new Forms(() -> c.scan(in, out, op), () -> c.iscan(in, out, op));
             case EXSCAN -> new Forms(() -> c.exscan(in, out, op), () -> c.iexscan(in, out, op));
             case GATHER -> new Forms(() -> c.gather(in, out, root), () -> c.igather(in, out, root));
@@ -187,7 +192,8 @@ public final class Trial {
     }
 
     private Forms bcastReduce() {
-        Buffer request = guarded(rank == spec.root() ? scenario.request : blankLike(scenario.request), scenario.request);
+        Buffer request =
+                guarded(rank == spec.root() ? scenario.request : blankLike(scenario.request), scenario.request);
         Op op = spec.content().op;
         return new Forms(
                 () -> ranks.bcastReduce(request, null, in, out, op, spec.root(), spec.tree()),

@@ -52,7 +52,9 @@ final class Simulation {
             simulation.ready.removeFirst().advance();
         }
         for (Rank rank : simulation.ranks) {
-            assertThat(rank.ended).as("rank %d ended %s", rank.number, scenario.spec).isTrue();
+            assertThat(rank.ended)
+                    .as("rank %d ended %s", rank.number, scenario.spec)
+                    .isTrue();
             assertThat(rank.output)
                     .as("the result on rank %d of %s", rank.number, scenario.spec)
                     .isEqualTo(scenario.outputs[rank.number]);

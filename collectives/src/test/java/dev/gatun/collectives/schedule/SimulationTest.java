@@ -60,8 +60,13 @@ class SimulationTest {
         long mirrored = mirrors + PAIRS - 1;
         long scan = IntStream.rangeClosed(0, LOG).map(round -> P - (1 << round)).sum();
         // In round k, all corners but 2 * 2^k have blocks below the pair of groups, and as many have blocks above.
-        long doubling = IntStream.range(0, LOG).map(k -> CORNERS + 2 * (CORNERS - (2 << k))).sum() + 2L * PAIRS;
-        long doubled = IntStream.range(0, LOG).mapToLong(k -> (long) P * (CORNERS - (2 << k) + 1)).sum();
+        long doubling = IntStream.range(0, LOG)
+                        .map(k -> CORNERS + 2 * (CORNERS - (2 << k)))
+                        .sum()
+                + 2L * PAIRS;
+        long doubled = IntStream.range(0, LOG)
+                .mapToLong(k -> (long) P * (CORNERS - (2 << k) + 1))
+                .sum();
         return Stream.of(
                 new Cost(Collective.BARRIER, "dissemination", 0, (LOG + 1L) * P, 0),
                 new Cost(Collective.BCAST, "tree", 5, edges, 5 * edges),
@@ -77,7 +82,8 @@ class SimulationTest {
                 new Cost(Collective.REDUCE_SCATTER_BLOCK, "linear", 1, 2 * edges, allPairs + edges),
                 new Cost(Collective.REDUCE_SCATTER_BLOCK, "recursive_halving", 1, cube, halving),
                 new Cost(Collective.REDUCE_SCATTER_BLOCK, "butterfly", 1, cube + mirrors, halving + mirrored),
-                new Cost(Collective.REDUCE_SCATTER_BLOCK, "recursive_doubling", 1, doubling, doubled + PAIRS * (P + 1L)),
+                new Cost(
+                        Collective.REDUCE_SCATTER_BLOCK, "recursive_doubling", 1, doubling, doubled + PAIRS * (P + 1L)),
                 new Cost(Collective.REDUCE_SCATTER, "non_overlapping", 2, 2 * edges, UNKNOWN),
                 new Cost(Collective.REDUCE_SCATTER, "recursive_halving", 2, cube, UNKNOWN),
                 new Cost(Collective.REDUCE_SCATTER, "butterfly", 2, cube + mirrors, UNKNOWN),
@@ -106,7 +112,8 @@ class SimulationTest {
         byte[][] blocks = cost.collective.name().contains("GATHER") ? scenario.inputs : scenario.outputs;
         long[] sizes = Arrays.stream(blocks).mapToLong(block -> block.length).toArray();
         long total = Arrays.stream(sizes).sum();
-        long evens = IntStream.range(0, PAIRS).mapToLong(pair -> sizes[2 * pair]).sum();
+        long evens =
+                IntStream.range(0, PAIRS).mapToLong(pair -> sizes[2 * pair]).sum();
         long ownMirrors = IntStream.range(0, CORNERS)
                 .filter(corner -> Integer.reverse(corner) >>> (Integer.SIZE - LOG) == corner)
                 .mapToLong(corner -> corner < PAIRS ? sizes[2 * corner] + sizes[2 * corner + 1] : sizes[corner + PAIRS])
@@ -148,7 +155,9 @@ class SimulationTest {
         int[] roundRobin = IntStream.range(0, P).map(rank -> rank % HOSTS).toArray();
         long inside = P - HOSTS;
         long cube = 64 * 6 + 2 * (HOSTS - 64);
-        long bruck = IntStream.range(0, 7).map(k -> HOSTS + Math.min(1 << k, HOSTS - (1 << k)) - 1).sum();
+        long bruck = IntStream.range(0, 7)
+                .map(k -> HOSTS + Math.min(1 << k, HOSTS - (1 << k)) - 1)
+                .sum();
         record Split(Collective collective, long between, long inside) {}
         for (Split split : List.of(
                 new Split(Collective.BARRIER, 7L * HOSTS, 2 * inside),
@@ -172,7 +181,8 @@ class SimulationTest {
         for (int ranks = 1; ranks <= 35; ranks++) {
             Scenarios draw = new Scenarios(ranks, 9);
             for (Collective collective : Collective.values()) {
-                for (String algorithm : Scenarios.algorithmsOf(collective).stream().skip(1).toList()) {
+                for (String algorithm :
+                        Scenarios.algorithmsOf(collective).stream().skip(1).toList()) {
                     boolean ordered = Scenarios.keepsOrder(collective, algorithm) && random.nextBoolean();
                     Content content = ordered ? Content.MATRIX_PRODUCT : Content.BF16_SUM;
                     int[] hostOf = random.ints(ranks, 0, random.nextInt(1, 6)).toArray();
@@ -190,7 +200,8 @@ class SimulationTest {
         Kernel hugeElements = Kernel.of(user, Datatype.contiguous(ScheduleEngine.MAX_ELEMENT_BYTES, Datatype.BYTE));
         for (int ranks : new int[] {2, 9, 50_000}) {
             Planner planner = new Planner(new Placement(new int[ranks], 1), Planner.PASS_BYTES);
-            for (Collective collective : Stream.of(Collective.values()).filter(Scenarios::reduces).toList()) {
+            for (Collective collective :
+                    Stream.of(Collective.values()).filter(Scenarios::reduces).toList()) {
                 for (Algorithm algorithm : SelectionTable.algorithmsOf(collective)) {
                     for (Kernel kernel : List.of(Kernel.of(Op.SUM, Datatype.BF16), hugeElements)) {
                         if (algorithm != Algorithm.SHARED_MEMORY && collective != Collective.REDUCE_SCATTER) {
@@ -217,7 +228,8 @@ class SimulationTest {
         planner.emit(call, planner.passes(call) - 1, steps);
         assertThat(steps.size()).isLessThan(8 * ranks + 16);
         for (int step = 0; step < steps.size(); step++) {
-            if (Schedule.area(steps.address(step)) == Schedule.SCRATCH && steps.address(step) + steps.bytes(step) > scratch) {
+            if (Schedule.area(steps.address(step)) == Schedule.SCRATCH
+                    && steps.address(step) + steps.bytes(step) > scratch) {
                 throw new AssertionError(collective + " by " + by + " leaves its scratch at step " + step);
             }
         }
