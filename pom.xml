@@ -285,6 +285,7 @@
     <profile>
       <id>lint</id>
       <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
         <lint.errorProne>-Xplugin:ErrorProne -XepExcludedPaths:.*/(src/generated|target/generated-[a-z-]*)/.*</lint.errorProne>
       </properties>
       <build>
@@ -292,7 +293,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <compilerArgs combine.children="append">
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>-XDaddTypeAnnotationsToSymbol=true</arg>

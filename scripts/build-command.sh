@@ -34,7 +34,7 @@ use_jars "${jars[@]##*/}"
 archive_classes() {
   if [[ ! -s rank.classes || ! -s launcher.classes ]]; then
     env -i GATUN_JAVA_OPTS=-XX:DumpLoadedClassList=%p.loaded timeout 60 \
-      "${java[@]}" -XX:DumpLoadedClassList=launcher.classes -cp "$classpath" "$main" bench osu_latency --sizes 8,1M -i 1 || return
+      "${java[@]}" -XX:DumpLoadedClassList=launcher.classes -cp "$classpath" "$main" bench osu_allreduce --sizes 8,1M -i 1 || return
     local loaded=(*.loaded)
     mv "${loaded[0]}" rank.classes
   fi

@@ -65,7 +65,7 @@ public final class LocalLauncher {
         return Launch.isRank(System.getenv(), Settings.fromEnvironment());
     }
 
-    /** Adds entries, written as for {@code java -cp}, after this JVM's own. */
+    /** Adds entries, written as for {@code java -cp}, after this JVM's own. The default is that of {@code java}. */
     public LocalLauncher classPath(String entries) {
         classPath.add(entries);
         return this;
@@ -177,6 +177,9 @@ public final class LocalLauncher {
         }
         entries.addAll(program.classPath());
         entries.addAll(classPath);
+        if (classPath.isEmpty() && program.needsClassPath()) {
+            entries.add(System.getenv().getOrDefault("CLASSPATH", "."));
+        }
         return String.join(File.pathSeparator, entries);
     }
 }

@@ -31,6 +31,11 @@ record Program(String main, List<String> classPath) {
         return jar ? new Program(mainClassOf(name), List.of(name)) : new Program(name, List.of());
     }
 
+    /** {@return whether it is neither a jar nor on this JVM's class path} */
+    boolean needsClassPath() {
+        return classPath.isEmpty() && ClassLoader.getSystemResource(main.replace('.', '/') + ".class") == null;
+    }
+
     private static String mainClassOf(String jar) {
         try (JarFile file = new JarFile(jar)) {
             Manifest manifest = file.getManifest();

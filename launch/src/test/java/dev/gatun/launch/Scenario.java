@@ -74,7 +74,9 @@ public final class Scenario {
                 case "gather" -> {}
                 case "twice" -> join();
                 case "cpus" -> System.out.println(self + " " + cpus("thread-self") + " " + cpus("self"));
-                case "address" -> System.out.println(self + " address " + job.localAddress());
+                case "address" ->
+                    System.out.println(self + " at " + job.localAddress().orElseThrow());
+                case "cut" -> cutOffRankTwo(job, events);
                 case "wait" -> throw events.failure.join();
                 case "sleep" -> Thread.sleep(60_000);
                 case "record" -> {
@@ -121,6 +123,19 @@ public final class Scenario {
             }
             default -> throw new GatunException("no scenario " + scenario);
         }
+    }
+
+    /** Inside lab/hosts. The notice stays unacknowledged, which keeps the kernel from probing its connection. */
+    private static void cutOffRankTwo(Bootstrap job, Events events) throws IOException, InterruptedException {
+        if (job.rank() == 2) {
+            new ProcessBuilder(System.getenv("HOSTS_SCRIPT"), "--cut", "0", "2")
+                    .inheritIO()
+                    .start()
+                    .waitFor();
+            job.tell(new int[] {0}, new byte[1]);
+        }
+        System.out.println(
+                "rank " + job.rank() + " saw " + events.failure.join().getMessage());
     }
 
     private static String gather(Bootstrap job) {

@@ -1,6 +1,5 @@
 package dev.gatun.launch.control;
 
-import dev.gatun.launch.control.Frame.Type;
 import dev.gatun.transport.GatunException;
 import dev.gatun.transport.Settings;
 import dev.gatun.transport.net.KeepAlive;
@@ -196,20 +195,20 @@ public final class Hub implements AutoCloseable {
 
     private void receive(Connection from, Frame frame) throws ProtocolException {
         if (!from.wire.equals(wires[from.rank])) {
-            if (frame.type != Type.HELLO || from.isLifeline) {
+            if (frame.type != Frame.Type.HELLO || from.isLifeline) {
                 throw frame.unexpected();
             }
             welcome(from, frame);
             return;
         }
-        if (frame.type == Type.LEAVE || frame.type == Type.ABORT) {
+        if (frame.type == Frame.Type.LEAVE || frame.type == Frame.Type.ABORT) {
             supervisor.departed(from.rank);
         }
-        if (frame.type == Type.ABORT) {
+        if (frame.type == Frame.Type.ABORT) {
             supervisor.aborted(from.rank, frame.text());
         }
         roster.receive(from.rank, frame);
-        if (frame.type == Type.LEAVE) {
+        if (frame.type == Frame.Type.LEAVE) {
             from.wire.close();
         }
     }
@@ -242,14 +241,14 @@ public final class Hub implements AutoCloseable {
             gate.close();
             // The port is free only after a selection, and a rank that has started may want it for its next job.
             selector.selectNow();
-            roster.broadcast(
-                    Frame.of(Type.START, Frame.NO_RANK, Secrets.random(Secrets.HASH_BYTES), addressThatOthersReached));
+            roster.broadcast(Frame.of(
+                    Frame.Type.START, Frame.NO_RANK, Secrets.random(Secrets.HASH_BYTES), addressThatOthersReached));
         }
     }
 
     /** A process with the key but a wrong idea of the job means that the job was started wrongly. */
     private void refuse(Wire wire, String reason) {
-        wire.send(Frame.of(Type.FAILED, Frame.NO_RANK, reason).encode(Frame.MAX_BYTES_TO_RANK));
+        wire.send(Frame.of(Frame.Type.FAILED, Frame.NO_RANK, reason).encode(Frame.MAX_BYTES_TO_RANK));
         if (!started) {
             roster.fail(Frame.NO_RANK, reason);
         }

@@ -2,7 +2,6 @@ package dev.gatun.launch.control;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.gatun.launch.control.Frame.Type;
 import dev.gatun.transport.GatunException;
 import dev.gatun.transport.PeerFailedException;
 import dev.gatun.transport.net.KeepAlive;
@@ -109,7 +108,7 @@ public final class HubLink implements Bootstrap {
 
     private void awaitStart(Duration timeout) {
         send(Frame.of(
-                Type.HELLO,
+                Frame.Type.HELLO,
                 size,
                 ByteBuffer.allocate(Long.BYTES).putLong(timeout.toMillis()).array()));
         thread.start();
@@ -153,7 +152,7 @@ public final class HubLink implements Bootstrap {
         if (endOfExchanges != null) {
             return CompletableFuture.failedFuture(endOfExchanges);
         }
-        send(Frame.of(Type.CONTRIBUTE, rank, mine));
+        send(Frame.of(Frame.Type.CONTRIBUTE, rank, mine));
         CompletableFuture<List<byte[]>> all = new CompletableFuture<>();
         exchanges.add(all);
         return all;
@@ -165,7 +164,7 @@ public final class HubLink implements Bootstrap {
         for (int each : ranks) {
             list.putInt(Objects.checkIndex(each, size));
         }
-        send(Frame.of(Type.TELL, rank, list.array(), notice));
+        send(Frame.of(Frame.Type.TELL, rank, list.array(), notice));
     }
 
     @Override
@@ -182,7 +181,7 @@ public final class HubLink implements Bootstrap {
 
     @Override
     public void abort(String reason) {
-        send(Frame.of(Type.ABORT, rank, reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH))));
+        send(Frame.of(Frame.Type.ABORT, rank, reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH))));
     }
 
     @Override
@@ -195,7 +194,7 @@ public final class HubLink implements Bootstrap {
         }
         endExchanges(new GatunException("rank " + rank + " has left its job"));
         // The hub hangs up once it has read this, and so everything before it.
-        send(Frame.of(Type.LEAVE, rank));
+        send(Frame.of(Frame.Type.LEAVE, rank));
         boolean interrupted = Thread.interrupted();
         try {
             thread.join(FAREWELL);

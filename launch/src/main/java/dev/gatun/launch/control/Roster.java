@@ -1,6 +1,5 @@
 package dev.gatun.launch.control;
 
-import dev.gatun.launch.control.Frame.Type;
 import dev.gatun.transport.GatunException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -93,7 +92,7 @@ final class Roster {
     /** Tells every rank, now or when it arrives, unless the job has already failed. */
     void fail(int culprit, String reason) {
         if (failure == null) {
-            failure = Frame.of(Type.FAILED, culprit, reason).encode(Frame.MAX_BYTES_TO_RANK);
+            failure = Frame.of(Frame.Type.FAILED, culprit, reason).encode(Frame.MAX_BYTES_TO_RANK);
             send(present, failure);
         }
     }
@@ -112,7 +111,7 @@ final class Roster {
     }
 
     private void tell(int source, IntBuffer ranks, byte[] notice) throws ProtocolException {
-        ByteBuffer frame = Frame.of(Type.NOTICE, source, notice).encode(Frame.MAX_BYTES_TO_RANK);
+        ByteBuffer frame = Frame.of(Frame.Type.NOTICE, source, notice).encode(Frame.MAX_BYTES_TO_RANK);
         while (ranks.hasRemaining()) {
             int rank = ranks.get();
             if (rank < 0 || rank >= size) {
@@ -146,7 +145,7 @@ final class Roster {
             contributed.set(rank, !contributions.get(rank).isEmpty());
         }
         try {
-            broadcast(new Frame(Type.GATHERED, Frame.NO_RANK, parts));
+            broadcast(new Frame(Frame.Type.GATHERED, Frame.NO_RANK, parts));
         } catch (GatunException tooLarge) {
             fail(Frame.NO_RANK, String.valueOf(tooLarge.getMessage()));
         }
@@ -167,6 +166,6 @@ final class Roster {
     }
 
     private ByteBuffer deserted() {
-        return Frame.of(Type.DESERTED, deserter).encode(Frame.MAX_BYTES_TO_RANK);
+        return Frame.of(Frame.Type.DESERTED, deserter).encode(Frame.MAX_BYTES_TO_RANK);
     }
 }

@@ -3,7 +3,6 @@ package dev.gatun.launch.control;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.gatun.launch.control.Frame.Type;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -49,7 +48,8 @@ class FrameTest {
             }
             parts.add(part);
         }
-        return new Frame(Type.values()[random.nextInt(Type.values().length)], random.nextInt(), parts);
+        List<Frame.Type> types = List.of(Frame.Type.values());
+        return new Frame(types.get(random.nextInt(types.size())), random.nextInt(), parts);
     }
 
     private static byte[] encode(List<Frame> frames) {
