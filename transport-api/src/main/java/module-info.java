@@ -7,6 +7,7 @@ module dev.gatun.transport {
     requires transitive io.netty.buffer;
     requires io.netty.common;
     requires jdk.net;
+    requires static jdk.jfr;
     requires static transitive org.jspecify;
 
     exports dev.gatun.transport;

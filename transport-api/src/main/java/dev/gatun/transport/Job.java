@@ -47,7 +47,8 @@ public final class Job implements AutoCloseable {
     private final AtomicBoolean closed = new AtomicBoolean();
     private final List<Departures> watchers = new CopyOnWriteArrayList<>();
     private final Map<String, Device> devices = new LinkedHashMap<>();
-    private final SlowPaths slowPaths = new SlowPaths();
+    private final Events events;
+    private final SlowPaths slowPaths;
     private final Selection selection;
     private final boolean crowded;
     private final LibraryMemory memory;
@@ -92,6 +93,8 @@ public final class Job implements AutoCloseable {
     private Job(Bootstrap bootstrap, Settings settings, List<TransportProvider> providers) {
         this.bootstrap = bootstrap;
         this.settings = settings;
+        events = new Events(bootstrap.rank(), settings);
+        slowPaths = new SlowPaths(events);
         bootstrap.listen(new Bootstrap.Listener() {
             @Override
             public void onFailure(GatunException cause) {
@@ -398,6 +401,10 @@ public final class Job implements AutoCloseable {
 
     LibraryMemory memory() {
         return memory;
+    }
+
+    Events events() {
+        return events;
     }
 
     SlowPaths slowPaths() {

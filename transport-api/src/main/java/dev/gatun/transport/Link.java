@@ -16,6 +16,7 @@ final class Link {
     final GetPlanner planner;
 
     private final LibraryMemory memory;
+    private final Events events;
     private final Map<Allocation, Lease> leastRecentFirst = new LinkedHashMap<>(16, 0.75f, true);
     private long freesSeen;
 
@@ -41,10 +42,11 @@ final class Link {
         }
     }
 
-    Link(String name, Transport transport, LibraryMemory memory) {
+    Link(String name, Transport transport, LibraryMemory memory, Events events) {
         this.name = name;
         this.transport = transport;
         this.memory = memory;
+        this.events = events;
         limits = transport.limits();
         planner = new GetPlanner(limits.getAlignment(), limits.maxTransferBytes(), SlotPool.SLOT_BYTES);
     }
@@ -72,12 +74,24 @@ final class Link {
         dropFreed();
         dropIdleAbove(limits.maxRegistrations() - 1);
         try {
-            return transport.register(pages);
+            return registerOnce(pages);
         } catch (GatunException refused) {
             if (!dropIdleAbove(0)) {
                 throw refused;
             }
-            return transport.register(pages);
+            return registerOnce(pages);
+        }
+    }
+
+    private Registration registerOnce(MemorySegment pages) {
+        long start = System.nanoTime();
+        boolean accepted = false;
+        try {
+            Registration registration = transport.register(pages);
+            accepted = true;
+            return registration;
+        } finally {
+            events.registered(name, pages.byteSize(), System.nanoTime() - start, accepted);
         }
     }
 

@@ -29,6 +29,10 @@ public final class Settings {
     public static final Setting<Duration> CLOSE_TIMEOUT =
             Setting.duration("close-timeout", "10s", "How long close() waits for sent data to leave.");
 
+    /** Whether connections and registrations are logged. */
+    public static final Setting<Boolean> VERBOSE =
+            Setting.flag("verbose", false, "Whether to log every connection and registration.");
+
     private static final String PROPERTY_PREFIX = "gatun.";
     private static final String VARIABLE_PREFIX = "GATUN_";
 
@@ -146,7 +150,7 @@ public final class Settings {
 
         private static List<Setting<?>> load() {
             List<Setting<?>> all =
-                    new ArrayList<>(List.of(TRANSPORT, CLOSE_TIMEOUT, HostAddresses.NETWORK, KeepAlive.LINK_TIMEOUT));
+                    new ArrayList<>(List.of(TRANSPORT, CLOSE_TIMEOUT, VERBOSE, HostAddresses.NETWORK, KeepAlive.LINK_TIMEOUT));
             for (SettingGroup group : ServiceLoader.load(SettingGroup.class, Settings.class.getClassLoader())) {
                 all.addAll(group.settings());
             }

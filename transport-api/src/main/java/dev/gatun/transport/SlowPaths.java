@@ -3,7 +3,7 @@ package dev.gatun.transport;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Says once per job, for each reason, that a transfer could not take the fast path. */
+/** Reports that a transfer could not take the fast path: to the log, once per job for each reason. */
 final class SlowPaths {
     /** Below this a detour costs too little bandwidth to mention. */
     private static final long NOTABLE_BYTES = 64 * 1024;
@@ -24,10 +24,15 @@ final class SlowPaths {
     }
 
     private final Set<Reason> reported = ConcurrentHashMap.newKeySet();
+    private final Events events;
+
+    SlowPaths(Events events) {
+        this.events = events;
+    }
 
     void report(Reason reason, String transport, long bytes) {
-        if (bytes >= NOTABLE_BYTES && !reported.contains(reason) && reported.add(reason)) {
-            System.getLogger("dev.gatun.transport").log(System.Logger.Level.INFO, transport + ": " + reason.text);
+        if (bytes >= NOTABLE_BYTES) {
+            events.fellBack(transport, reason.text, bytes, !reported.contains(reason) && reported.add(reason));
         }
     }
 }

@@ -76,13 +76,14 @@ final class Wiring {
             byte[] address = Objects.requireNonNull(cards.get(peer).addresses.get(name));
             Objects.requireNonNull(transports.get(name)).connect(peer, jobRanks[peer], address);
         }
-        transports.forEach((name, transport) -> links.put(name, new Link(name, transport, job.memory())));
+        transports.forEach((name, transport) -> links.put(name, new Link(name, transport, job.memory(), job.events())));
         // A device's atomics are only atomic with each other, so either every rank uses them or none does.
         boolean allDeviceAtomics = cards.stream().allMatch(Card::allDeviceAtomics);
         for (int peer = 0; peer < jobRanks.length; peer++) {
             Link link = Objects.requireNonNull(links.get(job.transportTo(jobRanks[peer])));
             boolean deviceAtomics = allDeviceAtomics || link.limits.atomics() == Limits.Atomics.COHERENT;
             routes[peer] = new Route(peer, jobRanks[peer], link, cards.get(peer).channelId, deviceAtomics);
+            job.events().connected(job, jobRanks[peer]);
         }
     }
 }
