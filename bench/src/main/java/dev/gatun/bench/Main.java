@@ -24,7 +24,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         exitCodeListHeading = "%nExit status:%n",
         exitCodeList = {"0:success", "1:failure", "2:wrong usage"})
 public final class Main {
-    private static final List<Class<?>> SUBCOMMANDS = List.of(BenchCommand.class, RunCommand.class, InfoCommand.class, PlotCommand.class, JmhCommand.class);
+    private static final List<Class<?>> SUBCOMMANDS = List.of(BenchCommand.class, RunCommand.class, InfoCommand.class, ValidateCommand.class, PlotCommand.class, JmhCommand.class);
 
     private Main() {}
 
@@ -61,7 +61,7 @@ public final class Main {
         return Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "unpackaged");
     }
 
-    private static int refuse(ParameterException wrong) {
+    static int refuse(ParameterException wrong) {
         CommandLine command = wrong.getCommandLine();
         String name = command.getCommandSpec().qualifiedName();
         command.getErr().println(name + ": " + wrong.getMessage());

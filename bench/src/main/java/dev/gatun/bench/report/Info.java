@@ -158,7 +158,7 @@ public record Info(
     }
 
     /** {@return ascending ranks as, say, {@code 0,2-7}} */
-    private static String ranges(List<Integer> ranks) {
+    public static String ranges(List<Integer> ranks) {
         List<String> runs = new ArrayList<>();
         int start = 0;
         for (int end = 0; end < ranks.size(); end++) {
