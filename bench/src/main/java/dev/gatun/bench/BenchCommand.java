@@ -40,6 +40,10 @@ final class BenchCommand implements Callable<Integer> {
     @Option(names = "--plot", paramLabel = "FILE.svg", description = "Also draw the results.")
     private @Nullable Path plot;
 
+    @Option(names = "-v", versionHelp = true, hidden = true)
+    @SuppressWarnings("UnusedVariable") // OSU's spelling of --version, which picocli acts on.
+    private boolean version;
+
     @Override
     public Integer call() {
         if (!LocalLauncher.isRank()) {

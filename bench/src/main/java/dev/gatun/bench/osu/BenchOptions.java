@@ -9,6 +9,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -26,7 +28,7 @@ public final class BenchOptions {
     @Spec
     private CommandSpec own;
 
-    @Parameters(index = "0", paramLabel = "TEST", description = "One of: ${COMPLETION-CANDIDATES}.")
+    @Parameters(index = "0", paramLabel = "TEST", converter = BenchmarkName.class, description = "One of: ${COMPLETION-CANDIDATES}.")
     private Benchmark benchmark;
 
     @Option(
@@ -111,7 +113,7 @@ public final class BenchOptions {
     private String synchronization = "flush";
 
     @Option(names = "--buffers", paramLabel = "KIND", description = "library (default), native or heap.")
-    private BufferKind buffers = BufferKind.LIBRARY;
+    private String buffers = "library";
 
     @Option(names = "--touch", description = "Write every cache line before an operation and read it after, timed.")
     private boolean touch;
@@ -127,6 +129,17 @@ public final class BenchOptions {
 
     @Option(names = "--paths", description = "End with the payload bytes that took each path.")
     private boolean paths;
+
+    static final class BenchmarkName implements ITypeConverter<Benchmark> {
+        @Override
+        public Benchmark convert(String name) {
+            try {
+                return Flags.constant("it", name, Benchmark.values());
+            } catch (IllegalArgumentException e) {
+                throw new TypeConversionException(e.getMessage());
+            }
+        }
+    }
 
     /**
      * {@return what these options ask of a job of {@code ranks}}
@@ -163,7 +176,7 @@ public final class BenchOptions {
                 warmup,
                 benchmark.family.measuresBandwidth() ? window : 1,
                 pairs == null ? ranks / 2 : pairs,
-                buffers,
+                Flags.constant("--buffers", buffers, BufferKind.values()),
                 Flags.choice("-b", bufferCount, List.of("single", "multiple")).equals("multiple"),
                 starts.getFirst(),
                 starts.getLast(),

@@ -1,5 +1,6 @@
 package dev.gatun.bench.osu;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,12 @@ final class Flags {
                     flag + " cannot be '" + typed + "': choose from " + String.join(", ", choices));
         }
         return choice;
+    }
+
+    /** {@return the one of {@code constants} whose lower-case name was typed} */
+    static <T extends Enum<T>> T constant(String flag, String typed, T[] constants) {
+        List<String> names = Arrays.stream(constants).map(T::toString).toList();
+        return constants[names.indexOf(choice(flag, typed, names))];
     }
 
     static void requireIn(String flag, @Nullable Integer value, int min, int max) {

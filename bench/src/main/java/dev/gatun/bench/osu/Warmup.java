@@ -46,10 +46,10 @@ final class Warmup {
 
     /** {@return the sizes that warm the code for {@code sizes}} */
     static List<Long> standInsFor(List<Long> sizes) {
-        return sizes.stream()
-                .flatMap(size -> Stream.of(Math.min(size, BRISK_SIZE), Math.min(size, LARGEST_SIZE)))
-                .distinct()
-                .toList();
+        // The brisk size stands once for each large one, which gives it the time that those need.
+        Stream<Long> brisk = sizes.stream().map(size -> Math.min(size, BRISK_SIZE));
+        Stream<Long> large = sizes.stream().filter(size -> size > BRISK_SIZE).map(size -> Math.min(size, LARGEST_SIZE));
+        return Stream.concat(brisk, large.distinct()).toList();
     }
 
     /** Repeats passes over {@code cases}, each set up by {@code select}, until no rank compiles any more. */

@@ -17,10 +17,12 @@ import org.apache.batik.svggen.SVGGraphics2DIOException;
 import org.jfree.chart.JFreeChart;
 import org.jfree.chart.plot.XYPlot;
 import org.jfree.chart.renderer.xy.XYLineAndShapeRenderer;
+import org.jfree.chart.text.TextUtils;
 import org.jfree.chart.ui.RectangleInsets;
 import org.jfree.data.xy.XYSeries;
 import org.jfree.data.xy.XYSeriesCollection;
 import org.jspecify.annotations.Nullable;
+import org.w3c.dom.Element;
 
 /** Draws curves on log-log axes, as SVG. It needs no display. */
 public final class Chart {
@@ -98,9 +100,11 @@ public final class Chart {
     private static String svg(JFreeChart chart) throws ParserConfigurationException, SVGGraphics2DIOException {
         SVGGraphics2D canvas = new SVGGraphics2D(
                 DocumentBuilderFactory.newDefaultInstance().newDocumentBuilder().newDocument());
+        // Otherwise the upright label would be outlines, not text.
+        TextUtils.setDrawStringsWithFontAttributes(false);
         canvas.setSVGCanvasSize(SIZE);
         chart.draw(canvas, new Rectangle(SIZE));
-        org.w3c.dom.Element root = canvas.getRoot();
+        Element root = canvas.getRoot();
         root.setAttribute("viewBox", "0 0 " + SIZE.width + " " + SIZE.height);
         StringWriter text = new StringWriter();
         canvas.stream(root, text, false, true);
