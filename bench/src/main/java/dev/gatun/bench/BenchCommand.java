@@ -4,6 +4,9 @@ import dev.gatun.bench.osu.BenchOptions;
 import dev.gatun.bench.osu.Pace;
 import dev.gatun.bench.osu.Plan;
 import dev.gatun.bench.osu.Sweep;
+import dev.gatun.bench.report.Chart;
+import dev.gatun.bench.report.Curve;
+import dev.gatun.bench.report.Json;
 import dev.gatun.bench.report.Report;
 import dev.gatun.collectives.Communicator;
 import dev.gatun.launch.LocalLauncher;
@@ -12,14 +15,11 @@ import java.util.Collections;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
-import picocli.CommandLine.Option;
-import dev.gatun.bench.report.Chart;
-import dev.gatun.bench.report.Curve;
-import dev.gatun.bench.report.Json;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
@@ -83,7 +83,8 @@ final class BenchCommand implements Callable<Integer> {
     }
 
     private Plan plan(int ranks, boolean saves) {
-        Plan plan = Usage.checked(command, () -> options.plan(ranks, command.commandLine().getParseResult()));
+        Plan plan = Usage.checked(
+                command, () -> options.plan(ranks, command.commandLine().getParseResult()));
         if (plot != null && (!plan.benchmark().hasSizes() || Collections.max(plan.sizes()) == 0)) {
             throw Usage.wrong(command, "--plot does not apply to " + plan.benchmark() + " without sizes above 0");
         }

@@ -26,6 +26,8 @@ class JmhTest {
                         .verbosity(VerboseMode.SILENT)
                         .build())
                 .run();
-        assertThat(results).extracting(result -> result.getParams().getParam("call")).contains("batch", "get", "allreduce");
+        assertThat(results)
+                .extracting(result -> result.getParams().getParam("call"))
+                .contains("batch", "get", "allreduce");
     }
 }

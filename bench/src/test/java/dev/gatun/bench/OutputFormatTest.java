@@ -116,7 +116,9 @@ class OutputFormatTest {
     @Test
     void treePrintsTwoLinesForEachSettingAndNothingElse() {
         assertThat(Gatun.bench(5, "bcast_tree -i 2").out().lines()).hasSize(28);
-        assertThat(Gatun.bench(4, "bcast_tree --degree 2:3 --reply 1 -i 2").out().replaceAll("=\\d+\\.\\d{6}\n", "=x\n"))
+        assertThat(Gatun.bench(4, "bcast_tree --degree 2:3 --reply 1 -i 2")
+                        .out()
+                        .replaceAll("=\\d+\\.\\d{6}\n", "=x\n"))
                 .isEqualTo("""
                         procs=4 degree=2 reply=1 secs=x
                         procs=4 degree=2 reply=1 secs=x
@@ -158,7 +160,8 @@ class OutputFormatTest {
 
     @Test
     void pathsCountExactlyTheTimedBytes() {
-        assertThat(Gatun.bench(2, "osu_get_bw --sizes 100000 -W 4 -i 5 -x 3 -c --paths").out())
+        assertThat(Gatun.bench(2, "osu_get_bw --sizes 100000 -W 4 -i 5 -x 3 -c --paths")
+                        .out())
                 .endsWith("# paths: inline=0 eager=0 direct=2000000 bounced=0 emulated=0\n");
         assertThat(Gatun.bench(2, "osu_bibw --sizes 1000 -W 4 -i 5 --paths").out())
                 .endsWith("# paths: inline=0 eager=40000 direct=0 bounced=0 emulated=0\n");

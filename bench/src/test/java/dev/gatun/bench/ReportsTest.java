@@ -34,7 +34,11 @@ class ReportsTest {
         Gatun run = Gatun.bench(2, "osu_bw --sizes 1K -W 2 -i 3 -c -z50 --paths --json " + file);
         JsonObject saved = JsonParser.parseString(Files.readString(file)).getAsJsonObject();
         JsonObject table = saved.getAsJsonArray("tables").get(0).getAsJsonObject();
-        JsonObject values = table.getAsJsonArray("rows").get(0).getAsJsonObject().remove("values").getAsJsonObject();
+        JsonObject values = table.getAsJsonArray("rows")
+                .get(0)
+                .getAsJsonObject()
+                .remove("values")
+                .getAsJsonObject();
 
         assertThat(values.keySet()).containsExactly("bandwidthMBps", "p50BandwidthMBps");
         assertThat(values.get("bandwidthMBps").getAsDouble())

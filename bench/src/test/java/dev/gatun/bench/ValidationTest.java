@@ -66,9 +66,11 @@ class ValidationTest {
     @Test
     void offsetsReachTheDevice() {
         String get = "osu_get_bw --sizes 64K -W 2 -i 1 -x 0 -c --paths --offsets ";
-        assertThat(Gatun.bench(2, List.of(new HostileFabric(HostileRules.ARIES)), get + "0,0").out())
+        assertThat(Gatun.bench(2, List.of(new HostileFabric(HostileRules.ARIES)), get + "0,0")
+                        .out())
                 .contains("Pass", "direct=131072 bounced=0");
-        assertThat(Gatun.bench(2, List.of(new HostileFabric(HostileRules.ARIES)), get + "1,1").out())
+        assertThat(Gatun.bench(2, List.of(new HostileFabric(HostileRules.ARIES)), get + "1,1")
+                        .out())
                 .contains("Pass", "direct=131064 bounced=8");
     }
 }

@@ -45,7 +45,12 @@ public final class ResidentMemory {
                         Locale.ROOT,
                         "%d ranks, the greatest of any: %.1f MiB before joining, and %.1f MiB more after"
                                 + " (private %.1f, mapped files %.1f, shared with peers %.1f)%n",
-                        world.size(), worst[0], worst[1], worst[2], worst[3], worst[4]);
+                        world.size(),
+                        worst[0],
+                        worst[1],
+                        worst[2],
+                        worst[3],
+                        worst[4]);
             }
         }
     }
@@ -68,7 +73,9 @@ public final class ResidentMemory {
         double[] mebibytes = new double[fields.length];
         for (int i = 0; i < fields.length; i++) {
             int start = status.indexOf(fields[i]) + fields[i].length();
-            mebibytes[i] = Long.parseLong(status.substring(start, status.indexOf("kB", start)).strip()) / 1024.0;
+            mebibytes[i] = Long.parseLong(
+                            status.substring(start, status.indexOf("kB", start)).strip())
+                    / 1024.0;
         }
         return mebibytes;
     }

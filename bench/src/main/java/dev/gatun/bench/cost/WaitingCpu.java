@@ -33,10 +33,12 @@ public final class WaitingCpu {
                 }
             } else {
                 CompletableFuture<Duration> settled = CompletableFuture.supplyAsync(
-                        WaitingCpu::cpuTime, CompletableFuture.delayedExecutor(SETTLING.toMillis(), TimeUnit.MILLISECONDS));
+                        WaitingCpu::cpuTime,
+                        CompletableFuture.delayedExecutor(SETTLING.toMillis(), TimeUnit.MILLISECONDS));
                 world.receive(message, 0, 0);
                 double share = (double) cpuTime().minus(settled.join()).toNanos() / (double) WATCHED.toNanos();
-                System.out.printf(Locale.ROOT, "rank %d used %.1f%% of a core while waiting%n", world.rank(), 100 * share);
+                System.out.printf(
+                        Locale.ROOT, "rank %d used %.1f%% of a core while waiting%n", world.rank(), 100 * share);
             }
         }
     }

@@ -9,7 +9,18 @@ import org.openjdk.jmh.annotations.Param;
 /** Blocking collectives on library buffers of floats, back to back. The size is that of one rank's block. */
 public class Collectives extends TwoRanks {
     /** The method of {@link Communicator}. */
-    @Param({"barrier", "bcast", "reduce", "allreduce", "reduceScatterBlock", "scan", "gather", "scatter", "allgather", "alltoall"})
+    @Param({
+        "barrier",
+        "bcast",
+        "reduce",
+        "allreduce",
+        "reduceScatterBlock",
+        "scan",
+        "gather",
+        "scatter",
+        "allgather",
+        "alltoall"
+    })
     public String call;
 
     @Override

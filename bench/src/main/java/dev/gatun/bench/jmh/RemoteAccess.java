@@ -18,8 +18,8 @@ public class RemoteAccess extends TwoRanks {
         Channel channel = world.job().openChannel();
         MemorySegment memory = world.allocate(bytes);
         Region region = channel.register(memory);
-        RemoteKey key =
-                RemoteKey.fromBytes(world.job().allgather(region.key().toBytes()).getLast());
+        RemoteKey key = RemoteKey.fromBytes(
+                world.job().allgather(region.key().toBytes()).getLast());
         if (world.rank() == 1) {
             return () -> channel.await(() -> false);
         }

@@ -15,6 +15,7 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
+import org.openjdk.jmh.infra.BenchmarkParams;
 
 /**
  * A job in which JMH's thread is rank 0 and another thread answers as rank 1. JMH's allocation profile counts every
@@ -73,10 +74,15 @@ public abstract class TwoRanks {
         operation.run();
     }
 
-    /** Ends the job by failing it, since rank 1 is by now waiting in an operation that will never come. */
+    /**
+     * Ends the job by failing it, since rank 1 is by now waiting in an operation that will never come. A fork just
+     * exits, because JMH would charge what closing allocates to the last iteration.
+     */
     @TearDown
-    public void stop() throws InterruptedException {
-        measured.complete(null);
-        job.join();
+    public void stop(BenchmarkParams params) throws InterruptedException {
+        if (params.getForks() == 0) {
+            measured.complete(null);
+            job.join();
+        }
     }
 }

@@ -10,7 +10,6 @@ import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
-import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -18,6 +17,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.Spec;
+import picocli.CommandLine.TypeConversionException;
 
 /** The flags that say what to measure: OSU's, then Gatun's own. */
 public final class BenchOptions {
@@ -28,7 +28,11 @@ public final class BenchOptions {
     @Spec
     private CommandSpec own;
 
-    @Parameters(index = "0", paramLabel = "TEST", converter = BenchmarkName.class, description = "One of: ${COMPLETION-CANDIDATES}.")
+    @Parameters(
+            index = "0",
+            paramLabel = "TEST",
+            converter = BenchmarkName.class,
+            description = "One of: ${COMPLETION-CANDIDATES}.")
     private Benchmark benchmark;
 
     @Option(
@@ -183,14 +187,16 @@ public final class BenchOptions {
                 touch,
                 validate ? 1 + extraCheckRounds : 0,
                 collective.choices(benchmark),
-                new Plan.Output(percentiles.stream().distinct().toList(), printRate == 1, collective.full(), paths, notes));
+                new Plan.Output(
+                        percentiles.stream().distinct().toList(), printRate == 1, collective.full(), paths, notes));
     }
 
     private void refuseForeignFlags(ParseResult parsed) {
         for (OptionSpec option : parsed.matchedOptions()) {
             String flag = option.shortestName();
             if (own.findOption(flag) != null && !benchmark.takes(flag)) {
-                throw new IllegalArgumentException(String.join("/", option.names()) + " does not apply to " + benchmark);
+                throw new IllegalArgumentException(
+                        String.join("/", option.names()) + " does not apply to " + benchmark);
             }
         }
     }
@@ -237,7 +243,8 @@ public final class BenchOptions {
     private List<ElementType> types() {
         Stream<String> names =
                 Arrays.stream(ElementType.values()).map(known -> known.name().toLowerCase(Locale.ROOT));
-        String chosen = Flags.choice("-T", type, Stream.concat(names, Stream.of("all")).toList());
+        String chosen =
+                Flags.choice("-T", type, Stream.concat(names, Stream.of("all")).toList());
         return chosen.equals("all")
                 ? List.of(ElementType.MPI_CHAR, ElementType.MPI_INT, ElementType.MPI_FLOAT)
                 : List.of(ElementType.valueOf(chosen.toUpperCase(Locale.ROOT)));
@@ -251,6 +258,4 @@ public final class BenchOptions {
         }
         return both;
     }
-
-
 }

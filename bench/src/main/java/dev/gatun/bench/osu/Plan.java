@@ -33,10 +33,14 @@ public record Plan(
 
     /** How to call a collective; null leaves the choice to the settings. */
     public record Collectives(
-            boolean inPlace, @Nullable String algorithm, @Nullable Integer threads, List<Tree> trees) {}
+            boolean inPlace,
+            @Nullable String algorithm,
+            @Nullable Integer threads,
+            List<Tree> trees) {}
 
     /** What to show beside the main figure. */
-    public record Output(List<Integer> percentiles, boolean messageRate, boolean full, boolean paths, List<String> notes) {}
+    public record Output(
+            List<Integer> percentiles, boolean messageRate, boolean full, boolean paths, List<String> notes) {}
 
     /** {@return the sizes to run with {@code type}} Like OSU, it skips those below one element. */
     List<Long> sizes(ElementType type) {

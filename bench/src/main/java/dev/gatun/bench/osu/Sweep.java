@@ -188,7 +188,8 @@ public final class Sweep {
         sums.put("emulated", timedPaths.emulated());
         sums.replaceAll((_, mine) -> (long) consensus.sum(mine.doubleValue()));
         printer.comment("paths: "
-                + String.join(" ", sums.entrySet().stream().map(Object::toString).toList()));
+                + String.join(
+                        " ", sums.entrySet().stream().map(Object::toString).toList()));
         return sums;
     }
 

@@ -71,7 +71,12 @@ final class TreeRounds implements Steps {
             rows.add(new Report.Row(Long.BYTES, calls, new TreeMap<>(values), null));
             for (double seconds : List.of(once, mean)) {
                 out.printf(
-                        Locale.ROOT, "procs=%d degree=%d reply=%.0f secs=%f%n", world.size(), shape.degree(), reply, seconds);
+                        Locale.ROOT,
+                        "procs=%d degree=%d reply=%.0f secs=%f%n",
+                        world.size(),
+                        shape.degree(),
+                        reply,
+                        seconds);
             }
             out.flush();
         }

@@ -58,7 +58,8 @@ public final class Chart {
             TextFiles.write(file, svg(chart(curves, title == null ? names : title)));
         } catch (LinkageError | InternalError | ParserConfigurationException | SVGGraphics2DIOException e) {
             throw new GatunException(
-                    "cannot draw here (" + e + "); install fontconfig and a font, or run gatun plot on another host", e);
+                    "cannot draw here (" + e + "); install fontconfig and a font, or run gatun plot on another host",
+                    e);
         }
     }
 
@@ -74,7 +75,8 @@ public final class Chart {
             lines.setSeriesPaint(index, new Color(COLOURS[index % COLOURS.length]));
             lines.setSeriesStroke(index, new BasicStroke(2));
         }
-        lines.setLegendItemLabelGenerator((_, index) -> printable(curves.get(index).label()));
+        lines.setLegendItemLabelGenerator(
+                (_, index) -> printable(curves.get(index).label()));
         XYPlot plot = new XYPlot(
                 data,
                 RoundLogAxis.ofBytes("Message size (bytes)", data.getDomainBounds(false)),
@@ -101,7 +103,7 @@ public final class Chart {
         SVGGraphics2D canvas = new SVGGraphics2D(
                 DocumentBuilderFactory.newDefaultInstance().newDocumentBuilder().newDocument());
         // Otherwise the upright label would be outlines, not text.
-        TextUtils.setDrawStringsWithFontAttributes(false);
+        TextUtils.setUseDrawRotatedStringWorkaround(false);
         canvas.setSVGCanvasSize(SIZE);
         chart.draw(canvas, new Rectangle(SIZE));
         Element root = canvas.getRoot();

@@ -58,9 +58,8 @@ public record Curve(String label, String benchmark, Quantity quantity, SortedMap
     public static List<Curve> read(Path file, String label) {
         String text = TextFiles.read(file);
         try {
-            List<Curve> curves = text.stripLeading().startsWith("{")
-                    ? of(Report.parse(text), label)
-                    : OsuText.curves(text, label);
+            List<Curve> curves =
+                    text.stripLeading().startsWith("{") ? of(Report.parse(text), label) : OsuText.curves(text, label);
             if (curves.stream().allMatch(curve -> curve.drawable().isEmpty())) {
                 throw new IllegalArgumentException("no row has a size and a value above 0, as a log scale needs");
             }

@@ -102,21 +102,25 @@ public record Info(
         out.printf("Gatun %s, Java %s, CPUs: %s, Vector API: %s%n", version, java, cpus, vectorApi ? "on" : "off");
         out.printf("%nTransports, best first%n");
         for (Transport transport : transports) {
-            out.printf("  %-6s %s%n", transport.name(), transport.usable() ? "usable" : "unusable: " + transport.reason());
+            out.printf(
+                    "  %-6s %s%n", transport.name(), transport.usable() ? "usable" : "unusable: " + transport.reason());
             facts(transport).forEach((name, value) -> out.printf("           %-20s %s%n", name, value));
         }
         if (routes != null) {
             out.printf("%nPeers%n");
             for (Route route : routes) {
                 out.printf(
-                        "  rank %s to %s: %s (%s)%n", route.rank(), ranges(route.peers()), route.transport(), route.reason());
+                        "  rank %s to %s: %s (%s)%n",
+                        route.rank(), ranges(route.peers()), route.transport(), route.reason());
             }
         }
         out.printf("%nSettings (variable GATUN_NAME, or property gatun.name)%n");
         for (Setting setting : settings) {
-            String changed =
-                    setting.value().equals(setting.defaultValue()) ? "" : "  (default: " + shown(setting.defaultValue()) + ")";
-            out.printf("  %s = %s%s%n      %s%n", setting.name(), shown(setting.value()), changed, setting.description());
+            String changed = setting.value().equals(setting.defaultValue())
+                    ? ""
+                    : "  (default: " + shown(setting.defaultValue()) + ")";
+            out.printf(
+                    "  %s = %s%s%n      %s%n", setting.name(), shown(setting.value()), changed, setting.description());
         }
         out.flush();
     }

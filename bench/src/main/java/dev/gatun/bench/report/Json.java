@@ -36,7 +36,8 @@ public final class Json {
             return GSON.fromJson(text, type);
         } catch (JsonParseException e) {
             Throwable cause = e.getCause() == null ? e : e.getCause();
-            String reason = String.valueOf(cause.getMessage()).lines().findFirst().orElse("");
+            String reason =
+                    String.valueOf(cause.getMessage()).lines().findFirst().orElse("");
             throw new IllegalArgumentException(
                     "not the JSON that Gatun saves: " + reason.replaceFirst("^Use JsonReader.* to accept ", ""), e);
         }

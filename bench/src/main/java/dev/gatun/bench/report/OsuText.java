@@ -14,7 +14,8 @@ final class OsuText {
     private static final Pattern HEADINGS = Pattern.compile("(?i)#\\s*Size\\s+(.*)");
 
     /** Looser than a row, so that a damaged row is refused and not taken for a launcher's chatter. */
-    private static final Pattern ROW_LIKE = Pattern.compile("(?i)\\d[\\d.,;]*[KMG]?(\\s+[-+]?([\\d.]|nan\\b|inf\\b).*)?");
+    private static final Pattern ROW_LIKE =
+            Pattern.compile("(?i)\\d[\\d.,;]*[KMG]?(\\s+[-+]?([\\d.]|nan\\b|inf\\b).*)?");
 
     private static final Pattern ROW = Pattern.compile("(\\d{1,18})\\s+(\\d{1,18}\\.\\d+)(\\s.*)?");
 

@@ -37,7 +37,11 @@ public record Report(
      *
      * @param valid whether the data arrived intact; only if it was checked
      */
-    public record Row(long size, long iterations, Map<String, Double> values, @Nullable Boolean valid) {
+    public record Row(
+            long size,
+            long iterations,
+            Map<String, Double> values,
+            @Nullable Boolean valid) {
         /** {@return whether the data was checked and was wrong} */
         public boolean hasFailed() {
             return Boolean.FALSE.equals(valid);
@@ -55,11 +59,15 @@ public record Report(
             throw new IllegalArgumentException(
                     version == 0
                             ? "no formatVersion; expected a file from gatun bench --json"
-                            : "format version " + version + " is not " + FORMAT_VERSION + "; use the Gatun that saved it");
+                            : "format version " + version + " is not " + FORMAT_VERSION
+                                    + "; use the Gatun that saved it");
         }
         Report report = Json.parse(json, Report.class);
-        if (report.title == null || report.tables == null || !report.tables.stream().allMatch(Report::isComplete)) {
-            throw new IllegalArgumentException("tables are missing or incomplete; expected a file from gatun bench --json");
+        if (report.title == null
+                || report.tables == null
+                || !report.tables.stream().allMatch(Report::isComplete)) {
+            throw new IllegalArgumentException(
+                    "tables are missing or incomplete; expected a file from gatun bench --json");
         }
         return report;
     }

@@ -43,14 +43,17 @@ final class RoundLogAxis extends LogAxis {
         int doublings = Math.getExponent(data.getUpperBound() / data.getLowerBound());
         NavigableMap<Double, String> marks = new TreeMap<>();
         for (int power = 0; power < 60; power += doublings / MOST_TICKS + 1) {
-            marks.put((double) (1L << power), (1 << power % 10) + List.of("", "K", "M", "G", "T", "P").get(power / 10));
+            marks.put(
+                    (double) (1L << power),
+                    (1 << power % 10) + List.of("", "K", "M", "G", "T", "P").get(power / 10));
         }
         return new RoundLogAxis(label, data, marks);
     }
 
     static RoundLogAxis ofValues(String label, Range data) {
         double decades = Math.log10(data.getUpperBound() / data.getLowerBound());
-        int[] digits = decades < 1 ? new int[] {1, 2, 3, 4, 5, 6, 8} : decades < 4 ? new int[] {1, 2, 5} : new int[] {1};
+        int[] digits =
+                decades < 1 ? new int[] {1, 2, 3, 4, 5, 6, 8} : decades < 4 ? new int[] {1, 2, 5} : new int[] {1};
         NumberFormat format = NumberFormat.getNumberInstance(Locale.ROOT);
         format.setMaximumFractionDigits(6);
         NavigableMap<Double, String> marks = new TreeMap<>();

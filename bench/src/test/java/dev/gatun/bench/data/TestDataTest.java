@@ -48,6 +48,7 @@ class TestDataTest {
         }
         assertThat(summands.firstWrongSum(MemorySegment.ofArray(sums), 0)).isEqualTo(-1);
         sums[4999]++;
-        assertThat(summands.firstWrongSum(MemorySegment.ofArray(sums).asSlice(40), 10)).isEqualTo(4989);
+        assertThat(summands.firstWrongSum(MemorySegment.ofArray(sums).asSlice(40), 10))
+                .isEqualTo(4989);
     }
 }

@@ -49,7 +49,8 @@ class CurveTest {
 
     @Test
     void takesTheFirstColumnOfEveryLayout() throws IOException {
-        Curve old = read("# OSU MPI Latency Test v5.6.2\n# Size          Latency (us)\n0   0.21\n1   0.22\n").getFirst();
+        Curve old = read("# OSU MPI Latency Test v5.6.2\n# Size          Latency (us)\n0   0.21\n1   0.22\n")
+                .getFirst();
         assertThat(old.quantity()).isEqualTo(Quantity.LATENCY);
         assertThat(old.drawable()).isEqualTo(Map.of(1L, 0.22));
         Curve pairs = read("# Size  MB/s  Messages/s\n8  80.00  10000000.00\n").getFirst();
