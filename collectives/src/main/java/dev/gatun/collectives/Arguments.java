@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Arguments {
     /** Larger buffers are not remembered, so that they can be collected; checking costs little beside moving them. */
-    private static final long REMEMBERED_BYTES = 256 << 10;
+    private static final long REMEMBERED_BYTES = 128 << 10;
 
     private final Collective collective;
     private final Dispatcher dispatcher;

@@ -38,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  * other ranks are. A name that starts with {@code i} returns at once, and its buffers are Gatun's until the {@link
  * Request} completes. Any number may be outstanding.
  */
+@SuppressWarnings("EnumOrdinal") // Ordinals index arrays, and never outlive a job.
 public abstract sealed class DataMovement extends PointToPoint permits Reductions {
     final Dispatcher dispatcher;
 

@@ -121,6 +121,13 @@ class CommunicatorTest {
             assertThatIllegalStateException()
                     .isThrownBy(() -> world.allreduce(buffer, Op.SUM))
                     .withMessageContaining("freed");
+            ByteBuf bytes = Unpooled.buffer().writeZero(8);
+            Buffer view = Buffer.of(bytes);
+            world.scan(view, Op.BITWISE_OR);
+            bytes.release();
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> world.scan(view, Op.BITWISE_OR))
+                    .withMessageContaining("freed");
         });
     }
 

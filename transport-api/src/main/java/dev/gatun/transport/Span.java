@@ -161,7 +161,7 @@ public final class Span {
      * @throws IllegalArgumentException if it is read-only and {@code writing} is true
      */
     public void checkAccess(boolean writing) {
-        if (!segment.scope().isAlive()) {
+        if (!segment.scope().isAlive() || (counted != null && counted.refCnt() == 0)) {
             throw new IllegalStateException("the buffer has been freed");
         }
         if (!segment.isAccessibleBy(Thread.currentThread())) {

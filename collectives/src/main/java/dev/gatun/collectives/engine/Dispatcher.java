@@ -11,6 +11,7 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses the algorithm of each call on one communicator, numbers the call, and gives it to an engine. */
+@SuppressWarnings("EnumOrdinal") // Ordinals index arrays, and never outlive a job.
 public final class Dispatcher implements Layer {
     private final Placement placement;
     private final ScheduleEngine schedules;

@@ -29,6 +29,7 @@ import java.util.List;
  * and ring and recursive_halving need a commutative operator. The thresholds come from the algorithms' costs on a link
  * whose latency is worth about 16 KiB.
  */
+@SuppressWarnings("EnumOrdinal") // Ordinals index arrays, and never outlive a job.
 public final class SelectionTable {
     private static final long KIB = 1024;
     private static final long ANY = Long.MAX_VALUE;

@@ -16,6 +16,7 @@ import dev.gatun.transport.GatunException;
  * shape:  | degree: 16 | reply: 1 | root: 20 |, or a hash of the counts where all ranks have them
  * </pre>
  */
+@SuppressWarnings("EnumOrdinal") // Ordinals index arrays, and never outlive a job.
 public final class Signature {
     private static final int OP_BITS = 16;
     private static final int CODE_BITS = 5;
@@ -42,8 +43,8 @@ public final class Signature {
         }
         call.word1 = call.bytes << OP_BITS | (op == null ? 0 : op.signature());
         call.word2 = shape << SHAPE_SHIFT
-                | element % ELEMENT_MODULUS << ELEMENT_SHIFT
-                | (long) Primitive.codeIn(type.signature()) << 2 * CODE_BITS
+                | (element % ELEMENT_MODULUS) << ELEMENT_SHIFT
+                | (long) Primitive.codeIn(type.signature()) << (2 * CODE_BITS)
                 | (long) call.algorithm.ordinal() << CODE_BITS
                 | call.collective.ordinal();
     }

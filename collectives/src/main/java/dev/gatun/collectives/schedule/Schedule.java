@@ -8,6 +8,7 @@ import java.util.Arrays;
  * <p>Steps run in order. A send or receive only starts, and its bytes must be left alone until the next await; a pass
  * ends with one. Messages between two ranks match in order. An address is an area plus an offset in its packed form.
  */
+@SuppressWarnings("EnumOrdinal") // Ordinals index arrays, and never outlive a job.
 final class Schedule {
     private static final int AREA_SHIFT = 60;
 

@@ -15,6 +15,7 @@ import java.util.SplittableRandom;
  * A type with an operator, and a serial reference for it. Floating-point values are small whole numbers, so that every
  * order of addition is exact in float32, while BF16 and FP16 would show a second rounding.
  */
+@SuppressWarnings({"ImmutableEnumChecker", "ByteBufferBackingArray"}) // Both are immutable; buffers wrap whole arrays.
 public enum Content {
     INT_SUM(Datatype.INT32, 1, Op.SUM),
     LONG_XOR(Datatype.INT64, 1, Op.BITWISE_XOR),

@@ -55,12 +55,14 @@ public final class Scenarios {
 
     /** Sizes run from {@code maxBytes} down to nothing, evenly on a logarithmic scale. */
     public List<Scenario> of(Collective collective, String algorithm, int scenarios, int maxBytes) {
+        List<Content> contents = Stream.of(Content.values())
+                .filter(content -> content.op.isCommutative() || keepsOrder(collective, algorithm))
+                .toList();
         List<Scenario> drawn = new ArrayList<>();
         for (int i = 0; i < scenarios; i++) {
-            int contents = Content.values().length - (keepsOrder(collective, algorithm) ? 0 : 1);
-            Content content = Content.values()[random.nextInt(contents)];
+            Content content = contents.get(random.nextInt(contents.size()));
             double share = 1 - (i + random.nextDouble() * (i == 0 ? 0.1 : 1)) / scenarios;
-            int count = (int) Math.pow(1.0 + maxBytes / content.elementBytes(), share) - 1;
+            int count = (int) Math.pow(1 + (double) maxBytes / content.elementBytes(), share) - 1;
             drawn.add(one(collective, algorithm, content, random.nextInt(ranks), count, random.nextBoolean()));
         }
         return drawn;

@@ -55,7 +55,7 @@ class SimulationTest {
         long allPairs = (long) P * edges;
         long cube = (long) CORNERS * LOG + 2 * PAIRS;
         long halving = (CORNERS - 1L) * P + (long) PAIRS * P + PAIRS;
-        long mirrors = CORNERS - (1 << LOG / 2);
+        long mirrors = CORNERS - (1 << (LOG / 2));
         // Of the corners that hold two blocks, only corner 0 is its own mirror image.
         long mirrored = mirrors + PAIRS - 1;
         long scan = IntStream.rangeClosed(0, LOG).map(round -> P - (1 << round)).sum();
