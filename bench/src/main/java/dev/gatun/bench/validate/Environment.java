@@ -66,7 +66,9 @@ record Environment(List<RankFacts> ranks) {
                     "there is none, and so no single-copy access: " + shm.reason(),
                     "mend that cause, or ranks on one host will use the network");
         }
-        return ranks.stream().allMatch(peer -> !rank.sharesKernelWith(peer) || rank.reaches(peer, "shm"))
+        return ranks.stream()
+                        .filter(peer -> rank.sharesKernelWith(peer) && rank.host().equals(peer.host()))
+                        .allMatch(peer -> rank.reaches(peer, "shm"))
                 ? Finding.pass(ENVIRONMENT, "shared memory", "single-copy access to every rank of the same host")
                 : Finding.warn(
                         ENVIRONMENT,

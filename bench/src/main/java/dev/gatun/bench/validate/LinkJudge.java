@@ -100,17 +100,17 @@ record LinkJudge(List<RankFacts> ranks, List<Integer> crowded, Demands demands, 
     private void nodes(String transport, List<Link> links, Set<Link> slow, Verdict verdict) {
         Set<String> hosts = new HashSet<>();
         for (RankFacts rank : ranks) {
-            if (slow.stream().noneMatch(link -> link.pair().has(rank.rank())) || hosts.contains(rank.host())) {
+            if (slow.stream().noneMatch(link -> link.pair().has(rank.rank())) || hosts.contains(rank.node())) {
                 continue;
             }
             Predicate<Link> leavesHost = link -> ends(link)
-                            .filter(end -> end.host().equals(rank.host()))
+                            .filter(end -> end.node().equals(rank.node()))
                             .count()
                     == 1;
             String message = null;
             if (areAllSlow(links, leavesHost, slow)) {
-                hosts.add(rank.host());
-                message = "node " + rank.host() + ": all its links to other nodes are slow";
+                hosts.add(rank.node());
+                message = "node " + rank.host() + ", home of rank " + rank.rank() + ": all its links to other nodes are slow";
             } else if (areAllSlow(links, link -> link.pair().has(rank.rank()), slow)) {
                 message = rank.label() + ": all its links are slow";
             }

@@ -92,6 +92,11 @@ public record RankFacts(
         return bootId.equals(peer.bootId);
     }
 
+    /** {@return what is equal for the ranks of one node} Names alone are not enough, since hosts may share one. */
+    String node() {
+        return host + " " + bootId + " " + transport("shm").domain;
+    }
+
     /** {@return the rank and its host, for messages} */
     String label() {
         return "rank " + rank + " (" + host + ")";
