@@ -11,9 +11,12 @@ import java.lang.foreign.MemorySegment;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.util.concurrent.Callable;
+import java.util.function.Predicate;
 
 /** Puts a fault between Gatun and a real transport. */
 final class FaultyTransport {
+    static final int DAMAGED_BYTE = 301;
+
     /** Stands in for every call to the provider, its devices and their transports. */
     interface Fault {
         Object intercept(Call call) throws Exception;
@@ -37,13 +40,13 @@ final class FaultyTransport {
             return (int) args[0];
         }
 
-        /** Flips a bit of a message's payload, if it is that long, and leaves the sender's own copy alone. */
-        void damage(int position) {
-            if ((int) args[LENGTH] > position) {
+        /** Flips a bit of a message's payload, if it is long enough, and leaves the sender's own copy alone. */
+        void damage() {
+            if ((int) args[LENGTH] > DAMAGED_BYTE) {
                 byte[] copy = ((MemorySegment) args[PAYLOAD])
                         .asSlice((long) args[OFFSET], (int) args[LENGTH])
                         .toArray(JAVA_BYTE);
-                copy[position] ^= 1;
+                copy[DAMAGED_BYTE] ^= 1;
                 args[PAYLOAD] = MemorySegment.ofArray(copy);
                 args[OFFSET] = 0L;
             }
@@ -59,6 +62,16 @@ final class FaultyTransport {
                 .findFirst()
                 .orElseThrow();
         return wrap(TransportProvider.class, real, -1, fault);
+    }
+
+    /** {@return TCP, except that one bit of byte {@value #DAMAGED_BYTE} flips in the chosen messages} */
+    static TransportProvider corruptingTcp(Predicate<Call> chosen) {
+        return of("tcp", call -> {
+            if (call.isSend() && chosen.test(call)) {
+                call.damage();
+            }
+            return call.proceed();
+        });
     }
 
     private static <T> T wrap(Class<T> type, T real, int rank, Fault fault) {

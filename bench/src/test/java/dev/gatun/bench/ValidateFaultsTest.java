@@ -35,12 +35,7 @@ class ValidateFaultsTest {
 
     @Test
     void aCorruptedByteIsNamedWithItsPairOperationAndSize() throws Exception {
-        TransportProvider tcp = FaultyTransport.of("tcp", call -> {
-            if (call.isSend() && call.rank() == 1 && call.peer() == 0) {
-                call.damage(301);
-            }
-            return call.proceed();
-        });
+        TransportProvider tcp = FaultyTransport.corruptingTcp(call -> call.rank() == 1 && call.peer() == 0);
         List<String> failures = Validated.run(2, List.of(tcp)).failures();
         for (String operation : List.of("send", "put", "get")) {
             assertThat(failures)
@@ -89,11 +84,11 @@ class ValidateFaultsTest {
         assertThat(failures).singleElement().asString().startsWith("shm atomics FAIL rank 1 to rank 0: fetch-add");
     }
 
-    /** Delays every 8-byte message between the chosen ranks, which are the ones that time a link. */
+    /** Delays the 8-byte messages between the chosen ranks, since those are the ones that time a link. */
     private static Fault throttle(BiPredicate<Integer, Integer> between) {
         return call -> {
             if (call.isSend() && (int) call.args()[7] == Long.BYTES && between.test(call.rank(), call.peer())) {
-                LockSupport.parkNanos(Duration.ofMillis(2).toNanos());
+                LockSupport.parkNanos(Duration.ofMillis(1).toNanos());
             }
             return call.proceed();
         };
@@ -197,7 +192,7 @@ class ValidateFaultsTest {
             }
             // One channel carries the messages, and each pass opens another.
             if (call.isSend() && channels.get() > 3) {
-                call.damage(301);
+                call.damage();
             }
             return call.proceed();
         });

@@ -55,11 +55,11 @@ class ValidationTest {
     @MethodSource("sized")
     void oneFlippedBitFailsTheRunAtThatSize(Benchmark benchmark) {
         Gatun run =
-                Gatun.bench(2, List.of(CorruptingTransport.create()), benchmark + " --sizes 8,1000,16 -c -i 1 -x 0");
+                Gatun.bench(2, List.of(FaultyTransport.corruptingTcp(_ -> true)), benchmark + " --sizes 8,1000,16 -c -i 1 -x 0");
         assertThat(run.rows()).extracting(List::getLast).containsExactly("Pass", "Fail");
         assertThat(run.err())
                 .contains("DATA VALIDATION ERROR: " + benchmark + " at 1000 bytes")
-                .containsPattern("(byte|element) " + CorruptingTransport.DAMAGED_BYTE + " ");
+                .containsPattern("(byte|element) " + FaultyTransport.DAMAGED_BYTE + " ");
         assertThat(run.status()).isEqualTo(1);
     }
 
