@@ -59,7 +59,10 @@ final class ValidateCommand implements Callable<Integer> {
     @Option(names = "--junit", paramLabel = "FILE", description = "Also save the report as JUnit XML.")
     private @Nullable Path junit;
 
-    @Option(names = "--baseline", paramLabel = "FILE", description = "Fail if a link is slower than in this JSON report.")
+    @Option(
+            names = "--baseline",
+            paramLabel = "FILE",
+            description = "Fail if a link is slower than in this JSON report.")
     private @Nullable Path baseline;
 
     @Option(
@@ -80,7 +83,10 @@ final class ValidateCommand implements Callable<Integer> {
             description = "Fail if a link is above this: microseconds, or as in 800ns or 1ms.")
     private @Nullable String maxLatency;
 
-    @Option(names = "--duration", paramLabel = "TIME", description = "Repeat the checks for this long, as in 90s or 2h.")
+    @Option(
+            names = "--duration",
+            paramLabel = "TIME",
+            description = "Repeat the checks for this long, as in 90s or 2h.")
     private @Nullable String duration;
 
     @Option(names = "--timeout", paramLabel = "TIME", description = "Fail a step that takes longer (default: 60s).")

@@ -77,7 +77,8 @@ final class FaultyTransport {
     private static <T> T wrap(Class<T> type, T real, int rank, Fault fault) {
         return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (_, method, args) -> {
             try {
-                return switch (fault.intercept(new Call(rank, method.getName(), args, () -> method.invoke(real, args)))) {
+                return switch (fault.intercept(
+                        new Call(rank, method.getName(), args, () -> method.invoke(real, args)))) {
                     case Device device -> wrap(Device.class, device, ((Member) args[0]).rank(), fault);
                     case Transport transport -> wrap(Transport.class, transport, rank, fault);
                     case null -> null;

@@ -60,10 +60,19 @@ class ValidateCommandTest {
                 .filteredOn(finding -> finding.scope().equals("shm"))
                 .extracting(Finding::check)
                 .containsExactly(
-                        "device", "send", "put", "get", "atomics", "rdma path", "unaligned gets", "collectives", "links");
+                        "device",
+                        "send",
+                        "put",
+                        "get",
+                        "atomics",
+                        "rdma path",
+                        "unaligned gets",
+                        "collectives",
+                        "links");
         assertThat(xml("r.xml").getAttribute("failures")).isEqualTo("0");
         assertThat(xml("r.xml").getAttribute("tests"))
-                .isEqualTo(String.valueOf(xml("r.xml").getElementsByTagName("testcase").getLength()));
+                .isEqualTo(String.valueOf(
+                        xml("r.xml").getElementsByTagName("testcase").getLength()));
 
         Validated again = Validated.run(
                 2, SHM, "--transport", "shm", "--baseline", file("r.json"), "--tolerance", "99.9%", "--no-progress");
@@ -104,7 +113,8 @@ class ValidateCommandTest {
         Validated otherSize = Validated.run(2, SHM, "--baseline", old);
         assertThat(otherSize.status()).isEqualTo(2);
         assertThat(otherSize.err()).containsOnlyOnce("it has 4 ranks and this run has 2");
-        assertThat(Validated.run(2, SHM, "--baseline", old, "--json", old).err()).contains("different files");
+        assertThat(Validated.run(2, SHM, "--baseline", old, "--json", old).err())
+                .contains("different files");
         assertThat(Validated.run(1, SHM).err()).contains("at least 2 ranks");
     }
 

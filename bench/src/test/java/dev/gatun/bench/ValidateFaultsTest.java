@@ -39,8 +39,9 @@ class ValidateFaultsTest {
         List<String> failures = Validated.run(2, List.of(tcp)).failures();
         for (String operation : List.of("send", "put", "get")) {
             assertThat(failures)
-                    .anyMatch(line -> line.matches("tcp %s FAIL rank 1 to rank 0: %s of 511 bytes, .*first bad byte at 301 is.*"
-                            .formatted(operation, operation)));
+                    .anyMatch(line ->
+                            line.matches("tcp %s FAIL rank 1 to rank 0: %s of 511 bytes, .*first bad byte at 301 is.*"
+                                    .formatted(operation, operation)));
         }
         assertThat(failures)
                 .anyMatch(line -> line.matches("tcp collectives FAIL rank 0: .*first bad byte at.*"))
@@ -157,7 +158,8 @@ class ValidateFaultsTest {
         TransportProvider silent = FaultyTransport.of("shm", call -> call.isSend() ? true : call.proceed());
         assertThat(Validated.run(2, List.of(silent), "--timeout", "1.5s").failures())
                 .isNotEmpty()
-                .allMatch(line -> line.matches("shm run FAIL rank .: integrity with rank . did not end within 1.5 s.*"));
+                .allMatch(
+                        line -> line.matches("shm run FAIL rank .: integrity with rank . did not end within 1.5 s.*"));
     }
 
     @Test
@@ -180,7 +182,9 @@ class ValidateFaultsTest {
         TransportProvider up = FaultyTransport.of("shm", Call::proceed);
         Validated run = Validated.run(3, rank -> List.of(rank == 1 ? down : up, HEALTHY_TCP));
         assertThat(run.failures()).containsExactly("shm device FAIL rank 1: unusable: the port is down");
-        assertThat(run.out()).containsPattern("shm +links +pass +one pair").containsPattern("tcp +links +pass +3 pairs");
+        assertThat(run.out())
+                .containsPattern("shm +links +pass +one pair")
+                .containsPattern("tcp +links +pass +3 pairs");
     }
 
     @Test

@@ -35,7 +35,8 @@ record Validated(int status, String out, String err) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
         InetSocketAddress address = freeLoopbackAddress();
-        ExecutorService threads = Executors.newCachedThreadPool(Thread.ofPlatform().daemon().factory());
+        ExecutorService threads =
+                Executors.newCachedThreadPool(Thread.ofPlatform().daemon().factory());
         List<Future<Integer>> statuses = new ArrayList<>();
         for (int next = 0; next < ranks; next++) {
             int rank = next;

@@ -54,8 +54,8 @@ class ValidationTest {
     @ParameterizedTest
     @MethodSource("sized")
     void oneFlippedBitFailsTheRunAtThatSize(Benchmark benchmark) {
-        Gatun run =
-                Gatun.bench(2, List.of(FaultyTransport.corruptingTcp(_ -> true)), benchmark + " --sizes 8,1000,16 -c -i 1 -x 0");
+        Gatun run = Gatun.bench(
+                2, List.of(FaultyTransport.corruptingTcp(_ -> true)), benchmark + " --sizes 8,1000,16 -c -i 1 -x 0");
         assertThat(run.rows()).extracting(List::getLast).containsExactly("Pass", "Fail");
         assertThat(run.err())
                 .contains("DATA VALIDATION ERROR: " + benchmark + " at 1000 bytes")

@@ -45,11 +45,13 @@ class EventsTest {
         }
         List<RecordedEvent> events = RecordingFile.readAllEvents(file);
         assertThat(named(events, "Connection"))
-                .extracting(event -> event.getInt("rank") + ">" + event.getInt("peer") + " " + event.getString("reason"))
+                .extracting(
+                        event -> event.getInt("rank") + ">" + event.getInt("peer") + " " + event.getString("reason"))
                 .contains("0>1 the best transport", "1>0 the best transport");
         assertThat(named(events, "Registration"))
-                .anyMatch(event ->
-                        event.getInt("rank") == 1 && event.getLong("bytes") == BYTES + 4 && event.getBoolean("accepted"));
+                .anyMatch(event -> event.getInt("rank") == 1
+                        && event.getLong("bytes") == BYTES + 4
+                        && event.getBoolean("accepted"));
         assertThat(named(events, "Fallback")).hasSize(2).allSatisfy(event -> {
             assertThat(event.getLong("bytes")).isEqualTo(BYTES);
             assertThat(event.getString("reason")).contains("bounced whole");

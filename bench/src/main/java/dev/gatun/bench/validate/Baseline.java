@@ -70,7 +70,11 @@ public final class Baseline {
         String json = TextFiles.read(file);
         try {
             Baseline baseline = new Baseline(json);
-            int needed = 1 + baseline.links.keySet().stream().mapToInt(key -> key.pair.high()).max().orElseThrow();
+            int needed = 1
+                    + baseline.links.keySet().stream()
+                            .mapToInt(key -> key.pair.high())
+                            .max()
+                            .orElseThrow();
             if (needed != ranks) {
                 throw new IllegalArgumentException(
                         "it has " + needed + " ranks and this run has " + ranks + "; run on as many, placed alike");
@@ -98,7 +102,8 @@ public final class Baseline {
                         transport,
                         "baseline",
                         lost.size() + " of its links could not be measured, first between ranks "
-                                + lost.getFirst().pair.low() + " and " + lost.getFirst().pair.high(),
+                                + lost.getFirst().pair.low() + " and "
+                                + lost.getFirst().pair.high(),
                         "see this transport's other findings, and place the ranks as the baseline did")));
         if (!measured.isEmpty() && present.stream().noneMatch(links::containsKey)) {
             findings.add(Finding.fail(

@@ -51,7 +51,13 @@ final class CollectiveIntegrity {
             }
             world.bcast(out, root);
         });
-        move("gather", block, 1, rank == root ? size : 0, from -> piece(from, 0), (in, out) -> world.gather(in, out, root));
+        move(
+                "gather",
+                block,
+                1,
+                rank == root ? size : 0,
+                from -> piece(from, 0),
+                (in, out) -> world.gather(in, out, root));
         move("scatter", block, size, 1, _ -> piece(root, rank), (in, out) -> world.scatter(in, out, root));
         move("allgather", block, 1, size, from -> piece(from, 0), world::allgather);
         move("alltoall", block, size, size, from -> piece(from, rank), world::alltoall);
@@ -61,7 +67,13 @@ final class CollectiveIntegrity {
         long all = size * block;
         reduce("reduce", all, rank == root ? all : 0, 0, size, (in, out) -> world.reduce(in, out, Op.SUM, root));
         reduce("allreduce", all, all, 0, size, (in, out) -> world.allreduce(in, out, Op.SUM));
-        reduce("reduce_scatter_block", all, block, rank * block, size, (in, out) -> world.reduceScatterBlock(in, out, Op.SUM));
+        reduce(
+                "reduce_scatter_block",
+                all,
+                block,
+                rank * block,
+                size,
+                (in, out) -> world.reduceScatterBlock(in, out, Op.SUM));
         reduce("scan", block, block, 0, rank + 1, (in, out) -> world.scan(in, out, Op.SUM));
     }
 
@@ -88,12 +100,19 @@ final class CollectiveIntegrity {
         for (int index = 0; index < received; index++) {
             long at = expected.apply(index).firstMismatch(out.asSlice(index * block, block));
             if (at >= 0) {
-                fail(name, out, (index * block + at) + (received > 1 ? ", from " + rig.ranks.get(index).label() : ""));
+                fail(
+                        name,
+                        out,
+                        (index * block + at)
+                                + (received > 1
+                                        ? ", from " + rig.ranks.get(index).label()
+                                        : ""));
             }
         }
     }
 
-    private void reduce(String name, long given, long received, long first, int terms, BiConsumer<Buffer, Buffer> call) {
+    private void reduce(
+            String name, long given, long received, long first, int terms, BiConsumer<Buffer, Buffer> call) {
         round++;
         Summands summands = new Summands(TYPE, terms, round);
         summands.fill(rig.source.asSlice(0, given), rank);

@@ -67,7 +67,8 @@ record Environment(List<RankFacts> ranks) {
                     "mend that cause, or ranks on one host will use the network");
         }
         return ranks.stream()
-                        .filter(peer -> rank.sharesKernelWith(peer) && rank.host().equals(peer.host()))
+                        .filter(peer ->
+                                rank.sharesKernelWith(peer) && rank.host().equals(peer.host()))
                         .allMatch(peer -> rank.reaches(peer, "shm"))
                 ? Finding.pass(ENVIRONMENT, "shared memory", "single-copy access to every rank of the same host")
                 : Finding.warn(
@@ -111,7 +112,8 @@ record Environment(List<RankFacts> ranks) {
                     "drop --transport, to check it between the ranks that it does reach"));
         }
         List<String> mtus = usable.stream()
-                .flatMap(rank -> Stream.ofNullable(rank.transport(transport).details().get("MTU")))
+                .flatMap(rank ->
+                        Stream.ofNullable(rank.transport(transport).details().get("MTU")))
                 .distinct()
                 .toList();
         if (mtus.size() > 1) {

@@ -9,7 +9,12 @@ import org.jspecify.annotations.Nullable;
  * @param scope {@value #ENVIRONMENT}, or the name of a transport
  * @param remedy what to do; every warning and failure has one
  */
-public record Finding(String scope, String check, Status status, String message, @Nullable String remedy) {
+public record Finding(
+        String scope,
+        String check,
+        Status status,
+        String message,
+        @Nullable String remedy) {
     static final String ENVIRONMENT = "environment";
 
     /** Only a failure changes the exit status. */

@@ -142,7 +142,8 @@ final class Integrity {
             returned("fetch-add", channel.fetchAdd(key, at, values.word(0)), first, peer);
             returned("swap", channel.swap(key, at, values.word(1)), first + values.word(0), peer);
             returned("compare-swap", channel.compareSwap(key, at, ~values.word(1), 0), values.word(1), peer);
-            returned("compare-swap", channel.compareSwap(key, at, values.word(1), values.word(2)), values.word(1), peer);
+            returned(
+                    "compare-swap", channel.compareSwap(key, at, values.word(1), values.word(2)), values.word(1), peer);
             wanted.set(JAVA_LONG, at, values.word(2));
         }
         rig.meet(peer);

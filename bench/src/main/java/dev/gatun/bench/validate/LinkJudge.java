@@ -19,11 +19,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param crowded the ranks that outnumber their CPUs
  */
-record LinkJudge(List<RankFacts> ranks, List<Integer> crowded, Demands demands, @Nullable Baseline baseline) {
+record LinkJudge(
+        List<RankFacts> ranks,
+        List<Integer> crowded,
+        Demands demands,
+        @Nullable Baseline baseline) {
     private static final String CHECK_LINK = "check the cable, the switch port and the link's width and speed"
             + " (ibstat, ethtool, lspci -vv), and that nothing else is loading these hosts";
-    private static final String CHECK_NODE = "check that host's adapter, its slot (lspci -vv) and its cable, and that"
-            + " nothing else is loading it";
+    private static final String CHECK_NODE =
+            "check that host's adapter, its slot (lspci -vv) and its cable, and that" + " nothing else is loading it";
 
     /**
      * How far a link may fall behind.
@@ -63,8 +67,8 @@ record LinkJudge(List<RankFacts> ranks, List<Integer> crowded, Demands demands, 
 
     private void regression(Link link, Link saved, Verdict verdict) {
         double kept = 1 - Objects.requireNonNullElse(demands.tolerance(), leeway(link).tolerance);
-        String loss = shortfall(
-                link, saved.bandwidthMBps() * kept, saved.latencyMicros() / kept + BASELINE_SLACK_MICROS);
+        String loss =
+                shortfall(link, saved.bandwidthMBps() * kept, saved.latencyMicros() / kept + BASELINE_SLACK_MICROS);
         if (!loss.isEmpty()) {
             accuse(verdict, link, "baseline", loss + "; the baseline has " + speed(saved));
         }
@@ -103,14 +107,13 @@ record LinkJudge(List<RankFacts> ranks, List<Integer> crowded, Demands demands, 
             if (slow.stream().noneMatch(link -> link.pair().has(rank.rank())) || hosts.contains(rank.node())) {
                 continue;
             }
-            Predicate<Link> leavesHost = link -> ends(link)
-                            .filter(end -> end.node().equals(rank.node()))
-                            .count()
-                    == 1;
+            Predicate<Link> leavesHost = link ->
+                    ends(link).filter(end -> end.node().equals(rank.node())).count() == 1;
             String message = null;
             if (areAllSlow(links, leavesHost, slow)) {
                 hosts.add(rank.node());
-                message = "node " + rank.host() + ", home of rank " + rank.rank() + ": all its links to other nodes are slow";
+                message = "node " + rank.host() + ", home of rank " + rank.rank()
+                        + ": all its links to other nodes are slow";
             } else if (areAllSlow(links, link -> link.pair().has(rank.rank()), slow)) {
                 message = rank.label() + ": all its links are slow";
             }
@@ -129,7 +132,8 @@ record LinkJudge(List<RankFacts> ranks, List<Integer> crowded, Demands demands, 
     private static String shortfall(Link link, double leastBandwidth, double mostLatency) {
         List<String> misses = new ArrayList<>();
         if (link.bandwidthMBps() < leastBandwidth) {
-            misses.add("bandwidth " + Link.bandwidth(link.bandwidthMBps()) + " is below " + Link.bandwidth(leastBandwidth));
+            misses.add("bandwidth " + Link.bandwidth(link.bandwidthMBps()) + " is below "
+                    + Link.bandwidth(leastBandwidth));
         }
         if (link.latencyMicros() > mostLatency) {
             misses.add("latency " + Link.latency(link.latencyMicros()) + " is above " + Link.latency(mostLatency));

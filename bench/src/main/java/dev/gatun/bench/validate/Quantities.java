@@ -11,7 +11,8 @@ public final class Quantities {
 
     /** Case is all that tells bits from bytes, so only these spellings are safe. */
     private static final Map<String, Double> BANDWIDTH = Map.of(
-            "", 1.0, "MB/s", 1.0, "GB/s", 1e3, "Mb/s", 1 / 8.0, "Gb/s", 1e3 / 8, "Mbit/s", 1 / 8.0, "Gbit/s", 1e3 / 8, "Mbps", 1 / 8.0, "Gbps", 1e3 / 8);
+            "", 1.0, "MB/s", 1.0, "GB/s", 1e3, "Mb/s", 1 / 8.0, "Gb/s", 1e3 / 8, "Mbit/s", 1 / 8.0, "Gbit/s", 1e3 / 8,
+            "Mbps", 1 / 8.0, "Gbps", 1e3 / 8);
 
     private static final Map<String, Double> LATENCY = Map.of("", 1.0, "ns", 1e-3, "us", 1.0, "µs", 1.0, "ms", 1e3);
     private static final Map<String, Double> PERCENT = Map.of("", 0.01, "%", 0.01);

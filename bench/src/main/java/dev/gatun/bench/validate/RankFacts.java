@@ -38,7 +38,10 @@ public record RankFacts(
 
     /** What a probe found: the reason if the transport is unusable, and otherwise whom it reaches and how. */
     public record Transport(
-            @Nullable String reason, @Nullable String domain, Map<String, String> details, @Nullable Limits limits) {
+            @Nullable String reason,
+            @Nullable String domain,
+            Map<String, String> details,
+            @Nullable Limits limits) {
         boolean isUsable() {
             return domain != null;
         }

@@ -1,6 +1,5 @@
 package dev.gatun.bench.validate;
 
-
 /** A round-robin tournament: every pair of ranks meets once, and no rank twice in a round. */
 final class Rounds {
     /** Two ranks, the lower first. */

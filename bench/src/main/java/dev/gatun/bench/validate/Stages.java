@@ -69,7 +69,8 @@ final class Stages implements Bootstrap.Listener {
         try {
             return exchange.get(patience.toMillis(), TimeUnit.MILLISECONDS);
         } catch (ExecutionException e) {
-            throw new GatunException(String.valueOf(e.getCause() == null ? e : e.getCause().getMessage()), e);
+            throw new GatunException(
+                    String.valueOf(e.getCause() == null ? e : e.getCause().getMessage()), e);
         } catch (TimeoutException e) {
             throw new GatunException("some rank has not answered for " + patience.toSeconds() + " s", e);
         } catch (InterruptedException e) {

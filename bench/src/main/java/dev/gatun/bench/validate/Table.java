@@ -19,7 +19,10 @@ record Table(ValidationReport report, PrintWriter out) {
 
     void print() {
         list(report.ranks(), this::describe);
-        list(report.routes(), route -> "rank " + route.rank() + " to " + Info.ranges(route.peers()) + ": " + route.transport() + " (" + route.reason() + ")");
+        list(
+                report.routes(),
+                route -> "rank " + route.rank() + " to " + Info.ranges(route.peers()) + ": " + route.transport() + " ("
+                        + route.reason() + ")");
         out.println();
         report.byCheck().forEach(this::check);
         out.println();

@@ -60,10 +60,10 @@ final class Trial {
     /** {@return {@code allFaults}, and a pass for every check that ended without any} */
     List<Finding> findings(List<Finding> allFaults) {
         List<Finding> findings = new ArrayList<>();
-        Map<String, List<Finding>> byCheck =
-                allFaults.stream().collect(Collectors.groupingBy(Finding::check, LinkedHashMap::new, Collectors.toList()));
-        finished.forEach((check, clean) ->
-                findings.addAll(Objects.requireNonNullElse(byCheck.remove(check), List.of(clean))));
+        Map<String, List<Finding>> byCheck = allFaults.stream()
+                .collect(Collectors.groupingBy(Finding::check, LinkedHashMap::new, Collectors.toList()));
+        finished.forEach(
+                (check, clean) -> findings.addAll(Objects.requireNonNullElse(byCheck.remove(check), List.of(clean))));
         byCheck.values().forEach(findings::addAll);
         return findings;
     }
@@ -158,8 +158,11 @@ final class Trial {
             if (job.rank() == 0) {
                 faults.addAll(judge.judge(transport, links).findings());
             }
-            finish("links", links.size() < 2 ? "one pair, so none to compare it with" : links.size() + " pairs, no outlier");
-            if (judge.demands().minBandwidth() > 0 || Double.isFinite(judge.demands().maxLatency())) {
+            finish(
+                    "links",
+                    links.size() < 2 ? "one pair, so none to compare it with" : links.size() + " pairs, no outlier");
+            if (judge.demands().minBandwidth() > 0
+                    || Double.isFinite(judge.demands().maxLatency())) {
                 finish("limits", "every link is within them");
             }
             Baseline baseline = judge.baseline();

@@ -102,7 +102,8 @@ public final class Validation {
         findings.addAll(unjoined);
         List<String> names = named
                 ? List.of(settings.get(Settings.TRANSPORT))
-                : council.decide(() -> providers.stream().map(TransportProvider::name).toList(), String[].class);
+                : council.decide(
+                        () -> providers.stream().map(TransportProvider::name).toList(), String[].class);
         List<String> usable = named && !unjoined.isEmpty()
                 ? List.of()
                 : names.stream().filter(environment::connectsAnyPair).toList();

@@ -87,7 +87,8 @@ class JudgementTest {
                 for (int rank = 0; rank < ranks; rank++) {
                     int partner = Rounds.partner(ranks, round, rank);
                     assertThat(Rounds.partner(ranks, round, partner)).isEqualTo(rank);
-                    assertThat(partner <= rank || met.add(new Pair(rank, partner))).isTrue();
+                    assertThat(partner <= rank || met.add(new Pair(rank, partner)))
+                            .isTrue();
                 }
             }
             assertThat(met).hasSize(ranks * (ranks - 1) / 2);
