@@ -17,7 +17,7 @@ final class Frame {
     static final int HEADER_BYTES = 32;
 
     /** Larger frames are no faster, and whatever part of one the socket refuses has to be copied. */
-    static final int MAX_PAYLOAD_BYTES = 256 << 10;
+    static final int MAX_PAYLOAD_BYTES = 1 << 20;
 
     private static final int MARK = 0x4754_4e00;
     private static final int KIND_MASK = 0xff;

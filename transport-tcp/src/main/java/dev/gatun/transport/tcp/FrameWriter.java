@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns messages into one peer's stream. Native payloads go from the caller's memory to the kernel; what is queued here
- * is a batch of small messages, or the rest of the one frame that found the socket full. Thread-safe.
+ * is a batch of small messages, a heap payload, or the rest of the one frame that found the socket full. Thread-safe.
  */
 final class FrameWriter {
     /** Up to here, copying a payload behind its header costs less than a gathering write. */
@@ -60,7 +60,8 @@ final class FrameWriter {
         if (!joinsBatch && (full || !flush())) {
             return false;
         }
-        if (sink == null || full || queue != null || (small && more)) {
+        boolean needsQueue = small ? more : !payload.isNative();
+        if (needsQueue || sink == null || full || queue != null) {
             // The payload goes first, since reading it may throw.
             Block block = roomFor(bytes);
             int end = block.buffer.limit();
@@ -74,8 +75,7 @@ final class FrameWriter {
         }
         Frame.putHeader(shared.segment, 0, kind, word0, word1, word2, length);
         try {
-            boolean inPlace = !small && payload.isNative();
-            return inPlace ? writeInPlace(sink, payload, offset, length) : writeCopy(sink, payload, offset, length);
+            return small ? writeCopy(sink, payload, offset, length) : writeInPlace(sink, payload, offset, length);
         } catch (IOException e) {
             broke(e);
             return true;

@@ -23,8 +23,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The sockets of one channel. */
 final class TcpTransport implements Transport {
-    /** Even for the largest frame, copying it out of a buffer costs less than the round trip of an offer. */
-    static final Limits LIMITS = Limits.sendOnly(Frame.MAX_PAYLOAD_BYTES, Frame.MAX_PAYLOAD_BYTES);
+    /** Up to here, copying a message out of a buffer costs less than the round trip of an offer. */
+    private static final int EAGER_BYTES = 512 << 10;
+
+    static final Limits LIMITS = Limits.sendOnly(EAGER_BYTES, Frame.MAX_PAYLOAD_BYTES);
 
     private static final int READ_BYTES = 64 << 10;
 
@@ -61,7 +63,7 @@ final class TcpTransport implements Transport {
         this.receiver = receiver;
         peers = new Peer[size];
         readBuffer = device.buffers.take(READ_BYTES);
-        writeBuffer = device.buffers.take(Frame.HEADER_BYTES + Frame.MAX_PAYLOAD_BYTES);
+        writeBuffer = device.buffers.take(Frame.HEADER_BYTES + FrameWriter.SMALL_BYTES);
     }
 
     @Override

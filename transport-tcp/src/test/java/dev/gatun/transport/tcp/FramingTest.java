@@ -25,7 +25,7 @@ class FramingTest {
     private static final BufferPool POOL = new BufferPool();
     private static final int LARGEST_FRAME = Frame.HEADER_BYTES + Frame.MAX_PAYLOAD_BYTES;
     private static final ByteBuffer BYTES = ByteBuffer.allocate(32 << 20);
-    private static final BufferPool.Block WRITE_BUFFER = POOL.take(LARGEST_FRAME);
+    private static final BufferPool.Block WRITE_BUFFER = POOL.take(Frame.HEADER_BYTES + FrameWriter.SMALL_BYTES);
     private static final BufferPool.Block READ_BUFFER = POOL.take(4096);
     private static final MemorySegment HEAP = MemorySegment.ofArray(
             new SplittableRandom(0).longs(LARGEST_FRAME / Long.BYTES).toArray());
