@@ -118,7 +118,9 @@ final class ValidateCommand implements Callable<Integer> {
             // The ranks write to a pipe, and cannot tell where it ends.
             args.add(1, "--progress");
         }
-        return job.launch(LocalLauncher.of(Main.class.getName(), args));
+        int status = job.launch(LocalLauncher.of(Main.class.getName(), args));
+        // The launcher passes on a killed rank's own status, which scripts need not know of.
+        return status > ExitCode.USAGE ? ExitCode.SOFTWARE : status;
     }
 
     /** {@return the exit status, which is the same on every rank} Rank 0 alone reads and writes files. */
