@@ -29,23 +29,23 @@ final class Touch {
     }
 
     private static void write(MemorySegment memory) {
-        long lines = lines(memory);
-        for (long line = 0; line < lines; line++) {
-            memory.set(ValueLayout.JAVA_FLOAT_UNALIGNED, line * LINE_BYTES, 1.0f);
+        long end = endOfWords(memory);
+        for (long at = 0; at < end; at += LINE_BYTES) {
+            memory.set(ValueLayout.JAVA_FLOAT_UNALIGNED, at, 1.0f);
         }
     }
 
     private static int read(MemorySegment memory) {
-        long lines = lines(memory);
+        long end = endOfWords(memory);
         int sum = 0;
-        for (long line = 0; line < lines; line++) {
-            sum += memory.get(ValueLayout.JAVA_INT_UNALIGNED, line * LINE_BYTES);
+        for (long at = 0; at < end; at += LINE_BYTES) {
+            sum += memory.get(ValueLayout.JAVA_INT_UNALIGNED, at);
         }
         return sum;
     }
 
-    /** {@return how many lines start with a whole word of {@code memory}} */
-    private static long lines(MemorySegment memory) {
-        return (memory.byteSize() + LINE_BYTES - Integer.BYTES) / LINE_BYTES;
+    /** {@return the first offset at which a word no longer fits} */
+    private static long endOfWords(MemorySegment memory) {
+        return memory.byteSize() - Integer.BYTES + 1;
     }
 }

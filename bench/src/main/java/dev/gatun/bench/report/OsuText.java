@@ -9,6 +9,9 @@ import java.util.regex.Pattern;
 
 /** Reads the tables that OSU's programs print, of any version, amid whatever else a job wrote to the same file. */
 final class OsuText {
+    /** A terminal's colour codes, control characters, and the no-break spaces of text copied from a web page. */
+    private static final Pattern NOT_TEXT = Pattern.compile("\\e\\[[\\d;]*m|[\\p{Cntrl}\\xA0]");
+
     private static final Pattern TITLE = Pattern.compile("(?i)#\\s*OSU\\s+(.*?)(\\s+v\\d[\\w.-]*)?");
     private static final Pattern DATATYPE = Pattern.compile("(?i)#\\s*Datatype:\\s*(\\w+).*");
     private static final Pattern HEADINGS = Pattern.compile("(?i)#\\s*Size\\s+(.*)");
@@ -31,7 +34,7 @@ final class OsuText {
         for (String line : text.lines().toList()) {
             number++;
             try {
-                reader.read(line.replace('\u00A0', ' ').strip());
+                reader.read(NOT_TEXT.matcher(line).replaceAll(" ").strip());
             } catch (IllegalArgumentException e) {
                 throw new IllegalArgumentException("line " + number + ", '" + line.strip() + "': " + e.getMessage(), e);
             }

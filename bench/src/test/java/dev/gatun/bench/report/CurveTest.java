@@ -41,6 +41,7 @@ class CurveTest {
                 BANDWIDTH.replace("\n", "\r\n"),
                 BANDWIDTH.replace("\n", " \n\n  "),
                 BANDWIDTH.replaceAll("  +", "\t"),
+                BANDWIDTH.replace("\n", "\u001B[0m\n\u001B[1;32m"),
                 "\uFEFF" + BANDWIDTH.strip(),
                 "16 cores\nWARNING: no device\n" + BANDWIDTH + "1 more process has sent help message\n")) {
             assertThat(read(text)).containsExactly(expected);
