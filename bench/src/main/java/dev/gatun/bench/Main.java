@@ -24,7 +24,13 @@ import picocli.CommandLine.UnmatchedArgumentException;
         exitCodeListHeading = "%nExit status:%n",
         exitCodeList = {"0:success", "1:failure", "2:wrong usage"})
 public final class Main {
-    private static final List<Class<?>> SUBCOMMANDS = List.of(BenchCommand.class, RunCommand.class, InfoCommand.class, ValidateCommand.class, PlotCommand.class, JmhCommand.class);
+    private static final List<Class<?>> SUBCOMMANDS = List.of(
+            BenchCommand.class,
+            RunCommand.class,
+            InfoCommand.class,
+            ValidateCommand.class,
+            PlotCommand.class,
+            JmhCommand.class);
 
     private Main() {}
 

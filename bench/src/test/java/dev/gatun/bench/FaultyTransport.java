@@ -23,6 +23,7 @@ final class FaultyTransport {
     }
 
     /** A call by {@code rank}, which is -1 before a device is open. Changes to the arguments reach the transport. */
+    @SuppressWarnings("ArrayRecordComponent") // The very array that the call is made with.
     record Call(int rank, String method, Object[] args, Callable<Object> real) {
         private static final int PAYLOAD = 5;
         private static final int OFFSET = 6;

@@ -149,8 +149,8 @@ public final class Settings {
                 ALL.stream().map(Setting::variable).toList();
 
         private static List<Setting<?>> load() {
-            List<Setting<?>> all =
-                    new ArrayList<>(List.of(TRANSPORT, CLOSE_TIMEOUT, VERBOSE, HostAddresses.NETWORK, KeepAlive.LINK_TIMEOUT));
+            List<Setting<?>> all = new ArrayList<>(
+                    List.of(TRANSPORT, CLOSE_TIMEOUT, VERBOSE, HostAddresses.NETWORK, KeepAlive.LINK_TIMEOUT));
             for (SettingGroup group : ServiceLoader.load(SettingGroup.class, Settings.class.getClassLoader())) {
                 all.addAll(group.settings());
             }

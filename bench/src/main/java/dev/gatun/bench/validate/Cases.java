@@ -3,7 +3,7 @@ package dev.gatun.bench.validate;
 import dev.gatun.transport.spi.Limits;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.SortedSet;
+import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.stream.LongStream;
 
@@ -39,8 +39,8 @@ final class Cases {
     }
 
     /** {@return the short lengths, and those on either side of each power of two and each of the transport's limits} */
-    static SortedSet<Long> lengths(Limits limits, Effort effort) {
-        SortedSet<Long> lengths = new TreeSet<>();
+    static NavigableSet<Long> lengths(Limits limits, Effort effort) {
+        NavigableSet<Long> lengths = new TreeSet<>();
         LongStream.rangeClosed(0, EVERY_LENGTH_TO).forEach(lengths::add);
         LongStream.concat(
                         LongStream.iterate(1, size -> size <= effort.largeBytes(), size -> 2 * size),

@@ -59,7 +59,7 @@ final class FastPath {
     private void messages(int peer) {
         boolean failed = false;
         for (Shape shape : SHAPES) {
-            long length = rig.effort.largeBytes() - shape.shorter;
+            int length = rig.effort.largeBytes() - shape.shorter;
             PathCounters before = rig.world.job().paths();
             rig.world.sendReceive(
                     rig.source.asSlice(shape.remote, length),
