@@ -12,6 +12,7 @@ import java.util.List;
  * @param switchboard the number of the queue pair that takes connection requests
  * @param maxTransferBytes the largest put or get
  */
+@SuppressWarnings("EnumOrdinal") // every rank runs the same protocol version
 record Address(
         long token,
         int switchboard,
@@ -60,7 +61,15 @@ record Address(
         ByteBuffer in = ByteBuffer.wrap(bytes).position(Integer.BYTES);
         List<Gid> gids = new ArrayList<>();
         Address address = new Address(
-                in.getLong(), in.getInt(), in.getInt(), in.get() != 0, in.getInt(), in.getInt(), in.getLong(), in.get() != 0, gids);
+                in.getLong(),
+                in.getInt(),
+                in.getInt(),
+                in.get() != 0,
+                in.getInt(),
+                in.getInt(),
+                in.getLong(),
+                in.get() != 0,
+                gids);
         while (in.hasRemaining()) {
             gids.add(new Gid(Byte.toUnsignedInt(in.get()), Gid.Kind.values()[in.get()], in.getLong(), in.getLong()));
         }

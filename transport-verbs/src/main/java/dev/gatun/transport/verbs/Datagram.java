@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
  * @param queuePair the sender's end of the connection
  * @param window how many messages the sender has room for
  */
+@SuppressWarnings("EnumOrdinal") // every rank runs the same protocol version
 record Datagram(Step step, End from, End to, int jobRank, int queuePair, int sequenceNumber, int window) {
     static final int BYTES = 9 * Integer.BYTES;
 
@@ -26,7 +27,11 @@ record Datagram(Step step, End from, End to, int jobRank, int queuePair, int seq
     record End(int transport, int rank) {}
 
     void writeTo(ByteBuffer out) {
-        out.putInt(step.ordinal()).putInt(from.transport).putInt(from.rank).putInt(to.transport).putInt(to.rank);
+        out.putInt(step.ordinal())
+                .putInt(from.transport)
+                .putInt(from.rank)
+                .putInt(to.transport)
+                .putInt(to.rank);
         out.putInt(jobRank).putInt(queuePair).putInt(sequenceNumber).putInt(window);
     }
 

@@ -23,7 +23,7 @@ final class DatagramSocket {
     private static final int PAYLOAD_BYTES = Long.BYTES + Datagram.BYTES;
     private static final int BUFFER_BYTES = 128;
     private static final int RECEIVES = 256;
-    private static final Duration SEND_TIMEOUT = Duration.ofSeconds(30);
+    private static final Duration SEND_TIMEOUT = Duration.ofSeconds(10);
 
     final Address address;
 
@@ -36,6 +36,7 @@ final class DatagramSocket {
     private final SendChain sends;
     private final ReceiveChain receives;
     private final Map<Integer, Long> handlesByRank = new HashMap<>();
+    private boolean stuck;
 
     DatagramSocket(Adapter adapter, Arena arena, Teardown teardown) {
         this.adapter = adapter;
@@ -60,9 +61,13 @@ final class DatagramSocket {
 
     /** Sends, and waits until the datagram has left the port, which depends on no peer. */
     void send(Road road, Datagram datagram) {
+        if (stuck) {
+            throw stuck();
+        }
         long handle = handlesByRank.computeIfAbsent(road.jobRank(), _ -> createHandle(road));
         datagram.writeTo(outgoing.memory().asByteBuffer().putLong(road.address().token()));
-        sends.add(0, IBV_WR_SEND(), IBV_SEND_SIGNALED(), outgoing.memory().address(), PAYLOAD_BYTES, outgoing.localKey());
+        sends.add(
+                0, IBV_WR_SEND(), IBV_SEND_SIGNALED(), outgoing.memory().address(), PAYLOAD_BYTES, outgoing.localKey());
         sends.setDatagram(handle, road.address().switchboard(), QueuePair.DATAGRAM_KEY);
         int result = sends.post(queuePair.handle);
         if (result != 0) {
@@ -72,14 +77,19 @@ final class DatagramSocket {
         while (sent.poll() == 0) {
             long left = deadline - System.nanoTime();
             if (left <= 0) {
-                throw new GatunException(adapter.port + " sent nothing for " + SEND_TIMEOUT.toSeconds()
-                        + " s; check the link with ibv_devinfo");
+                stuck = true;
+                throw stuck();
             }
             sent.sleep(left, false);
         }
         if (!sent.succeeded(0)) {
             throw new GatunException(sent.describeFailure(0, "a datagram to rank " + road.jobRank()));
         }
+    }
+
+    private GatunException stuck() {
+        return new GatunException(
+                adapter.port + " sent nothing for " + SEND_TIMEOUT.toSeconds() + " s; check the link with ibv_devinfo");
     }
 
     private long createHandle(Road road) {

@@ -97,8 +97,10 @@ final class Dialler {
         // Counted by tries, not by the clock, so that our own pauses are not held against the peer.
         peer.waitedNanos += peer.patienceNanos;
         if (peer.waitedNanos >= timeout.toNanos()) {
-            lose(peer, peer.road.describeFault("no connection request was answered in " + timeout.toMillis() + " ms ("
-                    + VerbsSettings.CONNECT_TIMEOUT.variable() + ")"));
+            lose(
+                    peer,
+                    peer.road.describeFault("no connection request was answered in " + timeout.toMillis() + " ms ("
+                            + VerbsSettings.CONNECT_TIMEOUT.variable() + ")"));
             return;
         }
         send(peer, peer.stage == Stage.CALLING ? Step.CALL : Step.READY);

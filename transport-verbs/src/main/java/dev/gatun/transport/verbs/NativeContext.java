@@ -1,6 +1,6 @@
 package dev.gatun.transport.verbs;
 
-import static dev.gatun.transport.verbs.NativeVerbs.create;
+import static dev.gatun.transport.verbs.NativeVerbs.callForPointer;
 import static dev.gatun.transport.verbs.NativeVerbs.unexpected;
 import static dev.gatun.transport.verbs.bindings.verbs_h.F_SETFL;
 import static dev.gatun.transport.verbs.bindings.verbs_h.O_NONBLOCK;
@@ -65,7 +65,8 @@ final class NativeContext implements Verbs.Context {
         pollCq = ibv_context_ops.poll_cq(operations);
         requestNotification = ibv_context_ops.req_notify_cq(operations);
         stopBlocking(ibv_context.async_fd(context));
-        domain = create("ibv_alloc_pd", libibverbs.ibv_alloc_pd$address(), libibverbs.ibv_alloc_pd$descriptor(), context);
+        domain = callForPointer(
+                "ibv_alloc_pd", libibverbs.ibv_alloc_pd$address(), libibverbs.ibv_alloc_pd$descriptor(), context);
     }
 
     private static void stopBlocking(int descriptor) {
@@ -102,7 +103,7 @@ final class NativeContext implements Verbs.Context {
 
     @Override
     public Verbs.Mr registerMemory(long address, long bytes, int access) {
-        MemorySegment mr = create(
+        MemorySegment mr = callForPointer(
                 "ibv_reg_mr",
                 libibverbs.ibv_reg_mr$address(),
                 libibverbs.ibv_reg_mr$descriptor(),
@@ -120,7 +121,7 @@ final class NativeContext implements Verbs.Context {
 
     @Override
     public long createChannel() {
-        MemorySegment channel = create(
+        MemorySegment channel = callForPointer(
                 "ibv_create_comp_channel",
                 libibverbs.ibv_create_comp_channel$address(),
                 libibverbs.ibv_create_comp_channel$descriptor(),
@@ -136,7 +137,7 @@ final class NativeContext implements Verbs.Context {
 
     @Override
     public long createCq(int entries, long channel) {
-        return create(
+        return callForPointer(
                         "ibv_create_cq",
                         libibverbs.ibv_create_cq$address(),
                         libibverbs.ibv_create_cq$descriptor(),
@@ -155,7 +156,7 @@ final class NativeContext implements Verbs.Context {
 
     @Override
     public long createSrq(MemorySegment attributes) {
-        return create(
+        return callForPointer(
                         "ibv_create_srq",
                         libibverbs.ibv_create_srq$address(),
                         libibverbs.ibv_create_srq$descriptor(),
@@ -171,7 +172,7 @@ final class NativeContext implements Verbs.Context {
 
     @Override
     public Verbs.Qp createQp(MemorySegment attributes) {
-        MemorySegment qp = create(
+        MemorySegment qp = callForPointer(
                 "ibv_create_qp",
                 libibverbs.ibv_create_qp$address(),
                 libibverbs.ibv_create_qp$descriptor(),
@@ -192,7 +193,7 @@ final class NativeContext implements Verbs.Context {
 
     @Override
     public long createAh(MemorySegment attributes) {
-        return create(
+        return callForPointer(
                         "ibv_create_ah",
                         libibverbs.ibv_create_ah$address(),
                         libibverbs.ibv_create_ah$descriptor(),

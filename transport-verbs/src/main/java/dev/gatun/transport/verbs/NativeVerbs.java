@@ -56,7 +56,8 @@ final class NativeVerbs implements Verbs {
                     e);
         }
         if (library.find(NEWEST_SYMBOL).isEmpty()) {
-            throw new GatunException(name + " is too old, as it lacks " + NEWEST_SYMBOL + "; install rdma-core 32 or later");
+            throw new GatunException(
+                    name + " is too old, as it lacks " + NEWEST_SYMBOL + "; install rdma-core 32 or later");
         }
     }
 
@@ -79,7 +80,7 @@ final class NativeVerbs implements Verbs {
             if (device == null) {
                 throw new GatunException("the RDMA device " + name + " has gone; see ibv_devices");
             }
-            MemorySegment context = create(
+            MemorySegment context = callForPointer(
                     "ibv_open_device",
                     libibverbs.ibv_open_device$address(),
                     libibverbs.ibv_open_device$descriptor(),
@@ -96,7 +97,7 @@ final class NativeVerbs implements Verbs {
     private static <T> T withDevices(Function<Map<String, MemorySegment>, T> action) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment count = arena.allocate(JAVA_INT);
-            MemorySegment list = create(
+            MemorySegment list = callForPointer(
                     "ibv_get_device_list",
                     libibverbs.ibv_get_device_list$address(),
                     libibverbs.ibv_get_device_list$descriptor(),
@@ -124,7 +125,8 @@ final class NativeVerbs implements Verbs {
     }
 
     /** Makes a call that returns NULL and sets errno, which the generated handles do not capture. */
-    static MemorySegment create(String name, MemorySegment function, FunctionDescriptor type, Object... arguments) {
+    static MemorySegment callForPointer(
+            String name, MemorySegment function, FunctionDescriptor type, Object... arguments) {
         StructLayout layout = Linker.Option.captureStateLayout();
         MethodHandle handle = Linker.nativeLinker().downcallHandle(type, Linker.Option.captureCallState("errno"));
         MemorySegment result;

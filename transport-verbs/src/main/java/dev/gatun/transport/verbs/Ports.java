@@ -110,8 +110,8 @@ final class Ports {
             passedOver.add(
                     gidIndex < 0
                             ? name + " has no GID; give its network interface an address"
-                            : name + " has no GID at index " + gidIndex + "; unset " + VerbsSettings.GID_INDEX.variable()
-                                    + ", or see ibv_devinfo -v");
+                            : name + " has no GID at index " + gidIndex + "; unset "
+                                    + VerbsSettings.GID_INDEX.variable() + ", or see ibv_devinfo -v");
             return;
         }
         usable.add(new Port(

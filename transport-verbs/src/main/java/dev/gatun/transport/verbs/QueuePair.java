@@ -137,14 +137,22 @@ final class QueuePair implements AutoCloseable {
     /** Makes it ready to receive from the peer's queue pair, and to send once that is ready too. */
     void connect(Road road, int peerNumber, int peerSequenceNumber) {
         Capabilities device = adapter.port.capabilities();
-        int receiving = IBV_QP_AV() | IBV_QP_PATH_MTU() | IBV_QP_DEST_QPN() | IBV_QP_RQ_PSN()
-                | IBV_QP_MAX_DEST_RD_ATOMIC() | IBV_QP_MIN_RNR_TIMER();
-        int sending = IBV_QP_SQ_PSN() | IBV_QP_MAX_QP_RD_ATOMIC() | IBV_QP_RETRY_CNT() | IBV_QP_RNR_RETRY()
+        int receiving = IBV_QP_AV()
+                | IBV_QP_PATH_MTU()
+                | IBV_QP_DEST_QPN()
+                | IBV_QP_RQ_PSN()
+                | IBV_QP_MAX_DEST_RD_ATOMIC()
+                | IBV_QP_MIN_RNR_TIMER();
+        int sending = IBV_QP_SQ_PSN()
+                | IBV_QP_MAX_QP_RD_ATOMIC()
+                | IBV_QP_RETRY_CNT()
+                | IBV_QP_RNR_RETRY()
                 | IBV_QP_TIMEOUT();
         try {
             moveTo(IBV_QPS_RTR(), receiving, attributes -> {
                 road.writeTo(ibv_qp_attr.ah_attr(attributes), adapter);
-                ibv_qp_attr.path_mtu(attributes, Math.min(adapter.port.mtu(), road.address().mtu()));
+                ibv_qp_attr.path_mtu(
+                        attributes, Math.min(adapter.port.mtu(), road.address().mtu()));
                 ibv_qp_attr.dest_qp_num(attributes, peerNumber);
                 ibv_qp_attr.rq_psn(attributes, peerSequenceNumber);
                 ibv_qp_attr.max_dest_rd_atomic(attributes, (byte) device.readsServed());
@@ -152,10 +160,13 @@ final class QueuePair implements AutoCloseable {
             });
             moveTo(IBV_QPS_RTS(), sending, attributes -> {
                 ibv_qp_attr.sq_psn(attributes, firstSequenceNumber);
-                ibv_qp_attr.max_rd_atomic(attributes, (byte) Math.min(device.readsIssued(), road.address().readsServed()));
+                ibv_qp_attr.max_rd_atomic(attributes, (byte)
+                        Math.min(device.readsIssued(), road.address().readsServed()));
                 ibv_qp_attr.retry_cnt(attributes, RETRIES);
                 ibv_qp_attr.rnr_retry(attributes, RETRY_FOR_EVER);
-                ibv_qp_attr.timeout(attributes, adapter.settings.get(VerbsSettings.ACK_TIMEOUT).byteValue());
+                ibv_qp_attr.timeout(
+                        attributes,
+                        adapter.settings.get(VerbsSettings.ACK_TIMEOUT).byteValue());
             });
         } catch (CallFailed e) {
             throw road.unreachable(e);

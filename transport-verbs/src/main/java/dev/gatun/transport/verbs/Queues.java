@@ -48,14 +48,16 @@ final class Queues {
                     + " requests and " + device.completions() + " completions, too few for " + reached
                     + " peers; use fewer ranks or another transport");
         }
-        int depth = Integer.highestOneBit((int) Math.min(affordable, Math.clamp(REQUESTS_IN_FLIGHT / reached, 16, 128)));
+        int depth =
+                Integer.highestOneBit((int) Math.min(affordable, Math.clamp(REQUESTS_IN_FLIGHT / reached, 16, 128)));
 
         buffers = new Buffers(adapter, Message.BUFFER_BYTES, arena);
         teardown.add(buffers::close);
         completions = new CompletionQueue(adapter, (int) (receives + (long) reached * depth), arena, teardown);
         sharedReceivesLeft = (int) receives;
         long sharedQueue = shared ? createSharedQueue(adapter, (int) receives, arena, teardown) : 0;
-        shape = new QueuePair.Shape(completions.handle, completions.handle, sharedQueue, depth, window + CREDIT_MESSAGES);
+        shape = new QueuePair.Shape(
+                completions.handle, completions.handle, sharedQueue, depth, window + CREDIT_MESSAGES);
         firstPosts = new ReceiveChain(adapter, shared, arena);
     }
 

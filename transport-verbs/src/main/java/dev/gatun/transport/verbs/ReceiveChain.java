@@ -44,8 +44,10 @@ final class ReceiveChain {
         long at = count++ * STRIDE;
         requests.set(JAVA_LONG, at + ibv_recv_wr.wr_id$offset(), ~buffer.index());
         requests.set(JAVA_LONG, at + ibv_recv_wr.next$offset(), requests.address() + at + STRIDE);
-        requests.set(JAVA_LONG, at + ENTRY + ibv_sge.addr$offset(), buffer.memory().address());
-        requests.set(JAVA_INT, at + ENTRY + ibv_sge.length$offset(), (int) buffer.memory().byteSize());
+        requests.set(
+                JAVA_LONG, at + ENTRY + ibv_sge.addr$offset(), buffer.memory().address());
+        requests.set(JAVA_INT, at + ENTRY + ibv_sge.length$offset(), (int)
+                buffer.memory().byteSize());
         requests.set(JAVA_INT, at + ENTRY + ibv_sge.lkey$offset(), buffer.localKey());
     }
 

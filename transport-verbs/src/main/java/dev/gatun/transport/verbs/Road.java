@@ -1,6 +1,7 @@
 package dev.gatun.transport.verbs;
 
 import dev.gatun.transport.GatunException;
+import dev.gatun.transport.Settings;
 import dev.gatun.transport.verbs.bindings.ibv_ah_attr;
 import dev.gatun.transport.verbs.bindings.ibv_global_route;
 import java.lang.foreign.MemorySegment;
@@ -26,21 +27,24 @@ record Road(int jobRank, Address address, Gid from, Gid to) {
     void writeTo(MemorySegment attributes, Adapter adapter) {
         ibv_ah_attr.port_num(attributes, (byte) adapter.port.number());
         ibv_ah_attr.dlid(attributes, (short) address.lid());
-        ibv_ah_attr.sl(attributes, adapter.settings.get(VerbsSettings.SERVICE_LEVEL).byteValue());
+        ibv_ah_attr.sl(
+                attributes, adapter.settings.get(VerbsSettings.SERVICE_LEVEL).byteValue());
         if (adapter.port.needsGlobalRoute() || address.needsGlobalRoute()) {
             MemorySegment route = ibv_ah_attr.grh(attributes);
             ibv_ah_attr.is_global(attributes, (byte) 1);
             ibv_global_route.dgid(route, MemorySegment.ofArray(to.toBytes()));
             ibv_global_route.sgid_index(route, (byte) from.index());
             ibv_global_route.hop_limit(route, HOP_LIMIT);
-            ibv_global_route.traffic_class(route, adapter.settings.get(VerbsSettings.TRAFFIC_CLASS).byteValue());
+            ibv_global_route.traffic_class(
+                    route, adapter.settings.get(VerbsSettings.TRAFFIC_CLASS).byteValue());
         }
     }
 
     /** {@return why nothing gets through, with what to check} */
     String describeFault(String what) {
-        return what + " on the way from " + from + " to " + to + "; check that these reach each other, or choose"
-                + " others with " + VerbsSettings.DEVICE.variable() + " and " + VerbsSettings.GID_INDEX.variable();
+        return what + " on the way from " + from + " to " + to + "; check that these reach each other, choose"
+                + " others with " + VerbsSettings.DEVICE.variable() + " and " + VerbsSettings.GID_INDEX.variable()
+                + ", or do without RDMA by " + Settings.TRANSPORT.variable() + "=tcp";
     }
 
     GatunException unreachable(CallFailed cause) {

@@ -48,6 +48,7 @@ final class Sender {
     private final ArrayDeque<Buffer> free = new ArrayDeque<>();
     private final List<Connection> unflushed = new ArrayList<>();
     private int bufferCount;
+    private int usualBuffers = USUAL_BUFFERS;
     private @Nullable Connection chained;
     private boolean chainHoldsSomething;
     private boolean holding;
@@ -62,7 +63,14 @@ final class Sender {
     }
 
     boolean trySend(
-            Connection to, int kind, long word0, long word1, long word2, MemorySegment payload, long offset, int length) {
+            Connection to,
+            int kind,
+            long word0,
+            long word1,
+            long word2,
+            MemorySegment payload,
+            long offset,
+            int length) {
         if (to.credits == 0 || !tryMessage(to, kind, word0, word1, word2, payload, offset, length)) {
             return false;
         }
@@ -83,7 +91,14 @@ final class Sender {
     }
 
     private boolean tryMessage(
-            Connection to, int kind, long word0, long word1, long word2, MemorySegment payload, long offset, int length) {
+            Connection to,
+            int kind,
+            long word0,
+            long word1,
+            long word2,
+            MemorySegment payload,
+            long offset,
+            int length) {
         int bytes = Message.HEADER_BYTES + length;
         boolean inline = bytes <= to.inlineBytes;
         if (to.isFull() || (!inline && !hasBufferFor(to))) {
@@ -152,12 +167,16 @@ final class Sender {
     }
 
     private boolean hasBufferFor(Connection to) {
-        if (free.isEmpty() && (bufferCount < USUAL_BUFFERS || to.buffersHeld == 0)) {
+        if (free.isEmpty() && (bufferCount < usualBuffers || to.buffersHeld == 0)) {
             try {
                 free.addAll(buffers.add(BUFFERS_PER_BLOCK, 0));
                 bufferCount += BUFFERS_PER_BLOCK;
             } catch (GatunException e) {
-                dialler.fail(e);
+                // Short of locked memory, a peer that has buffers makes do with them.
+                usualBuffers = bufferCount;
+                if (to.buffersHeld == 0) {
+                    dialler.fail(e);
+                }
             }
         }
         return !free.isEmpty();
@@ -189,7 +208,8 @@ final class Sender {
         if (signalled) {
             to.unsignalled = 0;
         }
-        chain.add(to.id(to.posted++), opcode, signalled ? flags | IBV_SEND_SIGNALED() : flags, address, length, localKey);
+        chain.add(
+                to.id(to.posted++), opcode, signalled ? flags | IBV_SEND_SIGNALED() : flags, address, length, localKey);
     }
 
     private void submitUnless(boolean mayWait) {
@@ -290,7 +310,8 @@ final class Sender {
             transfer.complete(0);
         } else {
             long found = buffer.memory().get(JAVA_LONG, ATOMIC_RESULT);
-            if (transfer.kind() == Transfer.Kind.SWAP && found != buffer.memory().get(JAVA_LONG, SWAP_GUESS)) {
+            if (transfer.kind() == Transfer.Kind.SWAP
+                    && found != buffer.memory().get(JAVA_LONG, SWAP_GUESS)) {
                 addAtomic(to, transfer, found);
                 submit();
             } else {

@@ -123,8 +123,10 @@ final class Switchboard implements AutoCloseable {
         } else if (type == IBV_EVENT_CQ_ERR() || type == IBV_EVENT_SRQ_ERR()) {
             throw new GatunException("a completion or receive queue of " + adapter.port + " failed; see dmesg");
         } else if (type == IBV_EVENT_QP_ACCESS_ERR()) {
-            breakLink(element, "it used memory of this rank that is not open to it; keep a region open until its peers"
-                    + " have flushed");
+            breakLink(
+                    element,
+                    "it used memory of this rank that is not open to it; keep a region open until its peers"
+                            + " have flushed");
         } else if (type == IBV_EVENT_QP_FATAL() || type == IBV_EVENT_QP_REQ_ERR()) {
             breakLink(element, "the queue pair on " + adapter.port + " failed (event " + type + "); see dmesg");
         }

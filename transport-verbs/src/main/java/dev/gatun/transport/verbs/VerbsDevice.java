@@ -1,5 +1,6 @@
 package dev.gatun.transport.verbs;
 
+import dev.gatun.transport.Settings;
 import dev.gatun.transport.spi.Device;
 import dev.gatun.transport.spi.GetAlignment;
 import dev.gatun.transport.spi.Limits;
@@ -33,8 +34,10 @@ final class VerbsDevice implements Device {
         }
         switchboard.start();
         teardown.add(switchboard::close);
-        System.getLogger("dev.gatun.transport.verbs")
-                .log(System.Logger.Level.DEBUG, () -> "rank " + member.rank() + " uses " + adapter.port + " with the GIDs " + adapter.port.gids());
+        if (member.settings().get(Settings.VERBOSE)) {
+            String choice = "rank " + member.rank() + " uses " + adapter.port + " with the GIDs " + adapter.port.gids();
+            System.getLogger("dev.gatun.transport").log(System.Logger.Level.INFO, choice);
+        }
     }
 
     /** Makes a queue pair on trial, which alone tells the inline limit, and that reliable connections work at all. */

@@ -37,7 +37,9 @@ public final class VerbsProvider implements TransportProvider {
     public Probe probe(Settings settings) {
         try (Adapter adapter = new Adapter(library.get(), settings)) {
             Port port = adapter.port;
-            String domain = port.isInfiniBand() ? "InfiniBand subnet " + Long.toHexString(port.bestGid().prefix()) : "RoCE";
+            String domain = port.isInfiniBand()
+                    ? "InfiniBand subnet " + Long.toHexString(port.bestGid().prefix())
+                    : "RoCE";
             return new Probe.Usable(domain, VerbsDevice.findLimits(adapter), details(adapter));
         } catch (GatunException e) {
             return new Probe.Unusable(String.valueOf(e.getMessage()));
@@ -49,7 +51,9 @@ public final class VerbsProvider implements TransportProvider {
         Map<String, String> details = new LinkedHashMap<>();
         details.put("device", port.toString());
         details.put("port state", "active");
-        details.put("link", (port.isInfiniBand() ? "InfiniBand, LID " + port.lid() : "RoCE") + ", " + port.gigabits() + " Gb/s");
+        details.put(
+                "link",
+                (port.isInfiniBand() ? "InfiniBand, LID " + port.lid() : "RoCE") + ", " + port.gigabits() + " Gb/s");
         details.put("MTU", String.valueOf(port.mtuBytes()));
         details.put("GID", port.bestGid().toString());
         details.put("read depth", String.valueOf(port.capabilities().readsIssued()));

@@ -42,7 +42,13 @@ final class VerbsTransport implements Transport {
     private boolean dialling;
 
     VerbsTransport(
-            Adapter adapter, Switchboard switchboard, Limits limits, int rank, int size, int reached, Receiver receiver) {
+            Adapter adapter,
+            Switchboard switchboard,
+            Limits limits,
+            int rank,
+            int size,
+            int reached,
+            Receiver receiver) {
         this.adapter = adapter;
         this.limits = limits;
         this.receiver = receiver;

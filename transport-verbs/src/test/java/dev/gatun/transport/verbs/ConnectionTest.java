@@ -33,7 +33,9 @@ class ConnectionTest {
             }
             end.job.barrier();
             assertThat(fabric.locked(() -> fabric.connections)).isEqualTo(2);
-            assertThat(fabric.contexts).filteredOn(context -> context.registeredBytes() > 64 * 1024).hasSize(2);
+            assertThat(fabric.contexts)
+                    .filteredOn(context -> context.registeredBytes() > 64 * 1024)
+                    .hasSize(2);
         });
     }
 
@@ -69,7 +71,8 @@ class ConnectionTest {
         Settings linkLocal = Settings.defaults().with("verbs.gid-index", "1").with("verbs.connect-timeout", "50ms");
         assertThatThrownBy(() -> Jobs.run(fabric, 2, linkLocal, Jobs.End::useEverything))
                 .isInstanceOf(PeerFailedException.class)
-                .hasMessageContainingAll("no connection request was answered", "fe80:0:0:0:0:0:0:2", "GATUN_VERBS_GID_INDEX");
+                .hasMessageContainingAll(
+                        "no connection request was answered", "fe80:0:0:0:0:0:0:2", "GATUN_VERBS_GID_INDEX");
     }
 
     @Test

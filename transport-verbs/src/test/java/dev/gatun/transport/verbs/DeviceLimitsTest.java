@@ -149,7 +149,11 @@ class DeviceLimitsTest {
         return proxy(TransportProvider.class, (_, method, arguments) -> {
             Object result = method.invoke(provider, arguments);
             return result instanceof Device device
-                    ? proxy(Device.class, (_, call, values) -> call.getName().equals("sharedHeap") ? Optional.of(heap) : call.invoke(device, values))
+                    ? proxy(
+                            Device.class,
+                            (_, call, values) -> call.getName().equals("sharedHeap")
+                                    ? Optional.of(heap)
+                                    : call.invoke(device, values))
                     : result;
         });
     }

@@ -33,7 +33,8 @@ final class Jobs {
             rank = job.rank();
             sent = new long[job.size()];
             received = new long[job.size()];
-            channel.setHandler(KIND, (source, number, _, _, _, _, _) -> assertThat(number).isEqualTo(received[source]++));
+            channel.setHandler(
+                    KIND, (source, number, _, _, _, _, _) -> assertThat(number).isEqualTo(received[source]++));
         }
 
         boolean trySend(int peer, int bytes) {
@@ -58,7 +59,8 @@ final class Jobs {
 
         /** {@return the key to what {@code peer} has opened, having opened {@code memory} to it} */
         RemoteKey expose(MemorySegment memory, int peer) {
-            return RemoteKey.fromBytes(job.allgather(channel.register(memory).key().toBytes()).get(peer));
+            return RemoteKey.fromBytes(
+                    job.allgather(channel.register(memory).key().toBytes()).get(peer));
         }
 
         /** Swaps messages with the neighbours, and gets from, puts to and adds to the next rank. */

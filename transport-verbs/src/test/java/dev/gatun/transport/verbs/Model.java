@@ -73,7 +73,11 @@ final class Model {
     record Entry(int type, InetAddress address) {
         byte[] bytes() {
             return address instanceof Inet4Address
-                    ? ByteBuffer.allocate(Gid.BYTES).putLong(0).putInt(0xffff).put(address.getAddress()).array()
+                    ? ByteBuffer.allocate(Gid.BYTES)
+                            .putLong(0)
+                            .putInt(0xffff)
+                            .put(address.getAddress())
+                            .array()
                     : address.getAddress();
         }
     }

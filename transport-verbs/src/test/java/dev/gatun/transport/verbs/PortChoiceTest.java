@@ -20,9 +20,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class PortChoiceTest {
     private static Model withGids(String table) {
-        return Model.roce().with(model -> model.gids = Arrays.stream(table.split("; "))
-                .map(entry -> entry.split("="))
-                .collect(Collectors.toMap(entry -> Integer.valueOf(entry[0]), entry -> entry[1])));
+        return Model.roce()
+                .with(model -> model.gids = Arrays.stream(table.split("; "))
+                        .map(entry -> entry.split("="))
+                        .collect(Collectors.toMap(entry -> Integer.valueOf(entry[0]), entry -> entry[1])));
     }
 
     private static Probe probe(Settings settings, Model... models) {
@@ -41,9 +42,7 @@ class PortChoiceTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock = """
+    @CsvSource(delimiter = '|', textBlock = """
             0=v1 fe80::#; 1=v2 fe80::#; 2=v1 10.0.0.#; 3=v2 10.0.0.#   | 10.0.0.1 (RoCE v2, index 3)
             0=v1 fe80::#; 1=v2 fe80::#; 2=v1 fd00::#; 3=v2 fd00::#     | fd00:0:0:0:0:0:0:1 (RoCE v2, index 3)
             4=v2 ::; 17=v2 fe80::#; 255=v2 10.0.0.#; 300=v2 10.1.0.#   | 10.0.0.1 (RoCE v2, index 255)
@@ -99,7 +98,8 @@ class PortChoiceTest {
                 .containsEntry("device", "hca4:1")
                 .containsEntry("link", "RoCE, 200 Gb/s");
         for (String typed : List.of("hca3", " HCA3 ", "hca3:1", "hca3 : 1")) {
-            assertThat(details(Settings.defaults().with("verbs.device", typed), models)).containsEntry("device", "hca3:1");
+            assertThat(details(Settings.defaults().with("verbs.device", typed), models))
+                    .containsEntry("device", "hca3:1");
         }
         for (String typed : List.of("hca9", "hca3:2")) {
             assertThat(reason(Settings.defaults().with("verbs.device", typed), models))

@@ -43,7 +43,8 @@ final class StrictCompletions {
         for (int i = 0; i < count; i++) {
             Entry entry = entries.remove();
             // Only these fields mean anything, and the length only on success.
-            MemorySegment out = StrictContext.at(address + i * ibv_wc.sizeof(), ibv_wc.sizeof()).fill((byte) -1);
+            MemorySegment out = StrictContext.at(address + i * ibv_wc.sizeof(), ibv_wc.sizeof())
+                    .fill((byte) -1);
             ibv_wc.wr_id(out, entry.id);
             ibv_wc.status(out, entry.status);
             ibv_wc.qp_num(out, entry.pair.number);

@@ -170,14 +170,16 @@ final class StrictContext implements Verbs.Context {
     }
 
     long registeredBytes() {
-        return fabric.locked(() -> regions.values().stream().mapToLong(Pinned::bytes).sum());
+        return fabric.locked(
+                () -> regions.values().stream().mapToLong(Pinned::bytes).sum());
     }
 
     @Override
     public Verbs.Mr registerMemory(long address, long bytes, int access) {
         return fabric.locked(() -> {
             fabric.require(bytes > 0 && (access & IBV_ACCESS_LOCAL_WRITE()) != 0, "an invalid region");
-            fabric.require(model.atomics || (access & IBV_ACCESS_REMOTE_ATOMIC()) == 0, "atomic access without atomics");
+            fabric.require(
+                    model.atomics || (access & IBV_ACCESS_REMOTE_ATOMIC()) == 0, "atomic access without atomics");
             if (registeredBytes() + bytes > fabric.lockedMemoryLimit.orElse(Long.MAX_VALUE)) {
                 throw refusal("ibv_reg_mr", ENOMEM());
             }
@@ -210,7 +212,8 @@ final class StrictContext implements Verbs.Context {
 
     @Override
     public void destroyChannel(long channel) {
-        fabric.change(() -> fabric.require(!completionQueues.containsKey(channels.remove(channel)), "a channel in use"));
+        fabric.change(
+                () -> fabric.require(!completionQueues.containsKey(channels.remove(channel)), "a channel in use"));
     }
 
     @Override
@@ -385,7 +388,8 @@ final class StrictContext implements Verbs.Context {
             fabric.contexts.remove(this);
             fabric.require(
                     queuePairs().findAny().isEmpty()
-                            && Stream.of(regions, completionQueues, sharedQueues, destinations, channels).allMatch(Map::isEmpty),
+                            && Stream.of(regions, completionQueues, sharedQueues, destinations, channels)
+                                    .allMatch(Map::isEmpty),
                     "a device closed with resources left");
         });
     }

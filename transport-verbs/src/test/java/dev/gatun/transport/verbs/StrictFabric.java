@@ -75,7 +75,8 @@ final class StrictFabric {
 
             @Override
             public Context open(String device) {
-                StrictContext context = new StrictContext(StrictFabric.this, models.get(devices().indexOf(device)), rank + 1);
+                StrictContext context = new StrictContext(
+                        StrictFabric.this, models.get(devices().indexOf(device)), rank + 1);
                 contexts.add(context);
                 return context;
             }

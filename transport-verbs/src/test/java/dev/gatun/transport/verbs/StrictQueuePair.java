@@ -98,7 +98,8 @@ final class StrictQueuePair {
         number = fabric.newHandle();
         reliable = ibv_qp_init_attr.qp_type(attributes) == IBV_QPT_RC();
         sent = context.completionQueues.get(ibv_qp_init_attr.send_cq(attributes).address());
-        received = context.completionQueues.get(ibv_qp_init_attr.recv_cq(attributes).address());
+        received = context.completionQueues.get(
+                ibv_qp_init_attr.recv_cq(attributes).address());
         receives = context.sharedQueues.getOrDefault(
                 ibv_qp_init_attr.srq(attributes).address(), new Receives(receiveDepth, new ArrayDeque<>()));
     }
@@ -137,8 +138,12 @@ final class StrictQueuePair {
         if (next == IBV_QPS_INIT()) {
             return IBV_QP_PKEY_INDEX() | IBV_QP_PORT() | (reliable ? IBV_QP_ACCESS_FLAGS() : IBV_QP_QKEY());
         } else if (next == IBV_QPS_RTR() && reliable) {
-            return IBV_QP_MIN_RNR_TIMER() | IBV_QP_MAX_DEST_RD_ATOMIC() | IBV_QP_RQ_PSN() | IBV_QP_DEST_QPN()
-                    | IBV_QP_PATH_MTU() | IBV_QP_AV();
+            return IBV_QP_MIN_RNR_TIMER()
+                    | IBV_QP_MAX_DEST_RD_ATOMIC()
+                    | IBV_QP_RQ_PSN()
+                    | IBV_QP_DEST_QPN()
+                    | IBV_QP_PATH_MTU()
+                    | IBV_QP_AV();
         } else if (next == IBV_QPS_RTS()) {
             int retries = IBV_QP_TIMEOUT() | IBV_QP_RNR_RETRY() | IBV_QP_RETRY_CNT();
             return IBV_QP_SQ_PSN() | (reliable ? retries | IBV_QP_MAX_QP_RD_ATOMIC() : 0);
@@ -173,7 +178,8 @@ final class StrictQueuePair {
         boolean empty = ibv_send_wr.num_sge(fields) == 0;
         Scatter local = empty ? new Scatter(id, 0, 0, 0) : StrictContext.scatter(id, ibv_send_wr.sg_list(fields));
         fabric.require(empty || local.length() > 0, "a scatter entry of length 0");
-        fabric.require(Integer.compareUnsigned(local.length(), context.model.maxMessageBytes) <= 0, "too long a message");
+        fabric.require(
+                Integer.compareUnsigned(local.length(), context.model.maxMessageBytes) <= 0, "too long a message");
         MemorySegment data = StrictContext.at(local.address(), local.length());
         boolean inline = (ibv_send_wr.send_flags(fields) & IBV_SEND_INLINE()) != 0;
         if (inline) {
@@ -226,8 +232,10 @@ final class StrictQueuePair {
         while (!pending.isEmpty()) {
             complete(pending.remove(), IBV_WC_WR_FLUSH_ERR());
         }
-        while (!context.sharedQueues.containsValue(receives) && !receives.posted().isEmpty()) {
-            received.add(new StrictCompletions.Entry(receives.posted().remove().id(), IBV_WC_WR_FLUSH_ERR(), this, 0, 0));
+        while (!context.sharedQueues.containsValue(receives)
+                && !receives.posted().isEmpty()) {
+            received.add(
+                    new StrictCompletions.Entry(receives.posted().remove().id(), IBV_WC_WR_FLUSH_ERR(), this, 0, 0));
         }
     }
 
@@ -258,11 +266,14 @@ final class StrictQueuePair {
     private int execute(Request request) {
         StrictQueuePair peer = fabric.queuePairs.get(peerNumber);
         if (peer == null || peer.state == IBV_QPS_ERR() || fabric.cut) {
-            return System.nanoTime() - request.postedNanos < fabric.retryTime.toNanos() ? WAITING : IBV_WC_RETRY_EXC_ERR();
+            return System.nanoTime() - request.postedNanos < fabric.retryTime.toNanos()
+                    ? WAITING
+                    : IBV_WC_RETRY_EXC_ERR();
         }
         if (!verified) {
             fabric.require(peer.state >= IBV_QPS_RTR(), "a send before the peer was ready");
-            fabric.require(peer.peerNumber == number && peer.context.isReachedBy(destination, context), "a wrong address");
+            fabric.require(
+                    peer.peerNumber == number && peer.context.isReachedBy(destination, context), "a wrong address");
             fabric.require(peer.expectedSequence == firstSequence && peer.mtu == mtu, "ends that disagree");
             fabric.require(readsIssued > 0 && readsIssued <= peer.readsServed, "more reads than the peer serves");
             verified = true;
