@@ -17,6 +17,7 @@ class JmhTest {
         // Nothing is being measured, so another JMH on this host does not matter.
         System.setProperty("jmh.ignoreLock", "true");
         Collection<RunResult> results = new Runner(new OptionsBuilder()
+                        .exclude("VerbsOperations") // needs a device, or lab/verbs-null
                         .forks(0)
                         .warmupIterations(0)
                         .measurementIterations(1)
