@@ -1,5 +1,7 @@
 package dev.gatun.transport.net;
 
+import static jdk.net.ExtendedSocketOptions.TCP_QUICKACK;
+
 import dev.gatun.transport.net.HandshakeException.Reason;
 import dev.gatun.transport.spi.Bootstrap;
 import java.io.EOFException;
@@ -7,6 +9,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
 import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
 import java.security.MessageDigest;
 
 /**
@@ -95,7 +98,15 @@ public final class Handshake {
             return advance(channel);
         }
         conclude();
+        acknowledgeNow(channel);
         return true;
+    }
+
+    /** Until its last bytes are acknowledged the other end sends no keep-alive probes, and would miss a cut link. */
+    private static void acknowledgeNow(ByteChannel channel) throws IOException {
+        if (channel instanceof SocketChannel socket && socket.supportedOptions().contains(TCP_QUICKACK)) {
+            socket.setOption(TCP_QUICKACK, true);
+        }
     }
 
     /** {@return the {@link SelectionKey} operation that {@link #advance} waits for} */
