@@ -1,18 +1,15 @@
 package dev.gatun.launch;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gatun.testkit.Child;
 import dev.gatun.transport.GatunException;
 import dev.gatun.transport.PeerFailedException;
-import dev.gatun.transport.Settings;
 import dev.gatun.transport.net.OtherVersion;
 import dev.gatun.transport.spi.Bootstrap;
 import java.io.IOException;
 import java.net.ConnectException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -21,58 +18,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-class RendezvousTest {
-    private static final String SECRET = "sixteen or more bytes";
-
-    private final InetSocketAddress address = freeAddress();
-    private final Queue<AutoCloseable> open = new ConcurrentLinkedQueue<>();
-    private Settings settings = Settings.defaults();
-
-    @AfterEach
-    void closeAll() throws Exception {
-        for (AutoCloseable each : open) {
-            each.close();
-        }
-    }
-
-    private static InetSocketAddress freeAddress() {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), socket.getLocalPort());
-        } catch (IOException e) {
-            throw new AssertionError(e);
-        }
-    }
-
-    private static byte[] bytes(String text) {
-        return text.getBytes(UTF_8);
-    }
-
-    private CompletableFuture<Bootstrap> join(int rank, int size, String secret) {
-        return CompletableFuture.supplyAsync(
-                () -> {
-                    Bootstrap bootstrap = Rendezvous.join(address, rank, size, bytes(secret), settings);
-                    open.add(bootstrap);
-                    return bootstrap;
-                },
-                task -> Thread.ofPlatform().daemon().start(task));
-    }
-
-    /** Rank 0 starts last, so the others have to call more than once. */
-    private List<Bootstrap> job(int size, String secret) {
-        List<CompletableFuture<Bootstrap>> ranks = IntStream.range(0, size)
-                .mapToObj(i -> join(size - 1 - i, size, secret))
-                .toList();
-        return ranks.reversed().stream().map(CompletableFuture::join).toList();
-    }
-
+class RendezvousTest extends RendezvousRig {
     private SocketChannel callOnceListening() throws IOException, InterruptedException {
         while (true) {
             try {
@@ -83,14 +34,6 @@ class RendezvousTest {
                 Thread.sleep(2);
             }
         }
-    }
-
-    private Child process(int rank, int size, String scenario) {
-        Map<String, String> variables = new HashMap<>(Map.of("MASTER_ADDR", "localhost", "GATUN_SECRET", SECRET));
-        variables.putAll(Map.of("MASTER_PORT", "" + address.getPort(), "RANK", "" + rank, "WORLD_SIZE", "" + size));
-        Child child = Child.start(variables, Child.java(Scenario.class, scenario));
-        open.add(child);
-        return child;
     }
 
     @Test
@@ -114,12 +57,6 @@ class RendezvousTest {
                 }
             }
         }
-    }
-
-    private static byte[] part(int rank, int length) {
-        byte[] part = new byte[length];
-        new Random(31L * length + rank).nextBytes(part);
-        return part;
     }
 
     @Test
@@ -251,11 +188,13 @@ class RendezvousTest {
         List<Child> ranks =
                 IntStream.range(0, 3).mapToObj(rank -> process(rank, 3, "wait")).toList();
         ranks.forEach(rank -> rank.await("the exchange", () -> rank.out().contains("gathered 0,1,2")));
-        ranks.getFirst().close();
-        for (Child survivor : ranks.subList(1, 3)) {
-            assertThat(survivor.awaitExit()).isEqualTo(1);
-            assertThat(survivor.err()).contains("PeerFailedException: rank 0 died");
-        }
+        assertPrompt(() -> {
+            ranks.getFirst().close();
+            for (Child survivor : ranks.subList(1, 3)) {
+                assertThat(survivor.awaitExit()).isEqualTo(1);
+                assertThat(survivor.err()).contains("PeerFailedException: rank 0 died");
+            }
+        });
     }
 
     @Test
@@ -266,8 +205,10 @@ class RendezvousTest {
         }
         ranks.get(0).awaitLine("closed");
         ranks.get(2).awaitLine("rank 2 of 3");
-        ranks.get(2).close();
-        assertThat(ranks.get(1).awaitExit()).isEqualTo(1);
+        assertPrompt(() -> {
+            ranks.get(2).close();
+            assertThat(ranks.get(1).awaitExit()).isEqualTo(1);
+        });
         assertThat(ranks.get(1).err()).contains("rank 2 died");
         assertThat(ranks.get(0).awaitExit()).isZero();
     }

@@ -5,8 +5,10 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 
@@ -25,7 +27,7 @@ final class Departures {
     private final Route[] routes;
     private final Consumer<Route> onLeft;
     private final Queue<Notice> notices = new ConcurrentLinkedQueue<>();
-    private final List<Notice> noticed = new ArrayList<>();
+    private final Set<Notice> noticed = new HashSet<>();
     private final List<BrokenLink> broken = new ArrayList<>();
     private final List<Route> untold = new ArrayList<>();
 

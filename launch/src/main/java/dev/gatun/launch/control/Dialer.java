@@ -22,7 +22,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 
-/** Finds the hub among the addresses at which it may be, and proves the key to it. */
+/** Finds the hub, or a rank, among the addresses at which it may be, and proves the key to it. */
 public final class Dialer {
     static final long CONTROL = 0;
     /** A second connection that stays idle, because the kernel probes no connection that has unacknowledged data. */

@@ -3,6 +3,7 @@ package dev.gatun.launch.control;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.gatun.transport.GatunException;
+import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -15,26 +16,38 @@ import java.util.List;
  */
 final class Frame {
     enum Type {
-        /** To the hub: the job's size; the join time-out in milliseconds, as text. */
+        /** To the hub: the job's size; the join time-out in milliseconds. Also opens a link to the witness. */
         HELLO,
         /** To the hub: a rank's part of the next exchange. */
         CONTRIBUTE,
-        /** To the hub: the ranks to tell; the notice. */
+        /** To the hub: the ranks to tell, as {@link RankRanges#encode}d; the notice. */
         TELL,
         /** To the hub: the reason. */
         ABORT,
-        /** To the hub: the last frame of a rank that closes. */
+        /** The last frame of a rank that closes. */
         LEAVE,
+        /** To the hub: how many frames of the feed a rank has had from its parent. */
+        HEARD,
+        /** To the hub: the same, from a rank that has no parent any more. */
+        ORPHANED,
+        /** Through the hub: a rank that others call; its address; its port. */
+        OFFER,
         /** All ranks have joined: the job's nonce; the hub's address as other hosts reached it, or nothing. */
         START,
-        /** Every rank's part of an exchange. */
+        /** In the feed: every rank's part of an exchange. */
         GATHERED,
-        /** The rank that left, so that no further exchange can finish. */
+        /** In the feed: the rank that left, so that no further exchange can finish. */
         DESERTED,
+        /** In the feed: the sender of a {@link #TELL} for many ranks, and its parts. */
+        BULLETIN,
         /** The sender; the notice. */
         NOTICE,
         /** The lost rank, or {@link #NO_RANK}; the reason. */
         FAILED
+    }
+
+    interface Handler {
+        void receive(Frame frame) throws IOException;
     }
 
     static final int NO_RANK = -1;

@@ -10,13 +10,13 @@ import java.nio.channels.SocketChannel;
 import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 
-/** The hub's listening port. It lets through the connections that prove the key, and no other can hold them up. */
+/** A listening port. It lets through the connections that prove the key, and no other can hold them up. */
 final class Gate {
     interface Admission {
         void admit(SocketChannel channel, int rank, long purpose) throws IOException;
 
         /** A process that has the key runs another release. */
-        void refuseVersion(int rank);
+        default void refuseVersion(int rank) {}
     }
 
     private static final int ROOM_FOR_STRAYS = 128;
@@ -37,6 +37,15 @@ final class Gate {
         this.admission = admission;
         this.maxUnproven = size + ROOM_FOR_STRAYS;
         listener.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
+    }
+
+    /** {@return room for all ranks to call at once} */
+    static int backlog(int size) {
+        return Math.max(size, 1024);
+    }
+
+    boolean owns(SelectionKey ready) {
+        return ready.channel().equals(listener) || unproven.contains(ready);
     }
 
     /** {@return how many callers spoke Gatun but had another key} */

@@ -81,7 +81,7 @@ public final class Hub implements AutoCloseable {
         ServerSocketChannel listener = null;
         try {
             listener = ServerSocketChannel.open();
-            listener.bind(address, Math.max(size, 1024));
+            listener.bind(address, Gate.backlog(size));
             return new Hub(listener, Selector.open(), size, key, settings, supervisor);
         } catch (IOException e) {
             if (listener != null) {
@@ -160,6 +160,7 @@ public final class Hub implements AutoCloseable {
                     serve(ready);
                 }
                 selector.selectedKeys().clear();
+                roster.deliver();
                 startIfComplete();
                 noteExits();
                 checkJoinDeadline();

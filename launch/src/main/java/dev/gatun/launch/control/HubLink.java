@@ -16,6 +16,7 @@ import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -51,6 +52,10 @@ public final class HubLink implements Bootstrap {
     private final Wire wire;
     private final Thread thread = new Thread(this::run, "gatun-bootstrap");
     private final CountDownLatch decided = new CountDownLatch(1);
+    private final Duration linkTimeout;
+    private final Relay relay;
+    private final Witness witness;
+    private @Nullable SideLinks sideLinks;
     private @Nullable Wire lifeline;
     private volatile byte @Nullable [] secret;
     private volatile @Nullable InetAddress localAddress;
@@ -64,13 +69,17 @@ public final class HubLink implements Bootstrap {
     private @Nullable GatunException failure;
     private @Nullable GatunException endOfExchanges;
 
-    private HubLink(int rank, int size, JobKey key, Host host, SocketChannel channel) throws IOException {
+    private HubLink(int rank, int size, JobKey key, Host host, SocketChannel channel, Duration linkTimeout)
+            throws IOException {
         this.rank = rank;
         this.size = size;
         this.key = key;
         this.host = host;
         this.selector = Selector.open();
         this.wire = new Wire(channel, selector, Frame.MAX_BYTES_TO_RANK);
+        this.linkTimeout = linkTimeout;
+        this.relay = new Relay(size, wire, this::receive);
+        this.witness = new Witness(rank, this::failBecauseOf);
         thread.setDaemon(true);
     }
 
@@ -80,14 +89,14 @@ public final class HubLink implements Bootstrap {
         SocketChannel channel = dialer.connect(rank, Dialer.CONTROL, joinTimeout);
         HubLink link;
         try {
-            link = new HubLink(rank, size, dialer.key(), host, channel);
+            link = new HubLink(rank, size, dialer.key(), host, channel, linkTimeout);
         } catch (IOException e) {
             Wire.closeQuietly(channel);
             throw new GatunException("cannot join the job: " + e.getMessage(), e);
         }
         try {
             if (link.wire.leavesHost()) {
-                link.hold(dialer.sameAs(channel).connect(rank, Dialer.LIFELINE, joinTimeout), linkTimeout);
+                link.hold(dialer.sameAs(channel).connect(rank, Dialer.LIFELINE, joinTimeout));
             }
             link.awaitStart(joinTimeout);
             return link;
@@ -97,7 +106,7 @@ public final class HubLink implements Bootstrap {
         }
     }
 
-    private void hold(SocketChannel channel, Duration linkTimeout) {
+    private void hold(SocketChannel channel) {
         try {
             lifeline = new Wire(channel, selector, Frame.HEADER_BYTES);
             KeepAlive.enable(channel, linkTimeout);
@@ -160,18 +169,18 @@ public final class HubLink implements Bootstrap {
 
     @Override
     public void tell(int[] ranks, byte[] notice) {
-        ByteBuffer list = ByteBuffer.allocate(ranks.length * Integer.BYTES);
+        BitSet set = new BitSet();
         for (int each : ranks) {
-            list.putInt(Objects.checkIndex(each, size));
+            set.set(Objects.checkIndex(each, size));
         }
-        send(Frame.of(Frame.Type.TELL, rank, list.array(), notice));
+        send(Frame.of(Frame.Type.TELL, rank, RankRanges.encode(set), notice));
     }
 
     @Override
     public synchronized void listen(Listener listener) {
         this.listener = listener;
         for (Frame notice : earlyNotices) {
-            listener.onNotice(notice.number, notice.parts.getFirst());
+            listener.onNotice(notice.number, notice.parts.getLast());
         }
         earlyNotices.clear();
         if (failure != null) {
@@ -181,7 +190,9 @@ public final class HubLink implements Bootstrap {
 
     @Override
     public void abort(String reason) {
-        send(Frame.of(Frame.Type.ABORT, rank, reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH))));
+        String brief = reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH));
+        send(Frame.of(Frame.Type.ABORT, rank, brief));
+        witness.report(rank, brief);
     }
 
     @Override
@@ -193,6 +204,7 @@ public final class HubLink implements Bootstrap {
             closed = true;
         }
         endExchanges(new GatunException("rank " + rank + " has left its job"));
+        witness.leave();
         // The hub hangs up once it has read this, and so everything before it.
         send(Frame.of(Frame.Type.LEAVE, rank));
         boolean interrupted = Thread.interrupted();
@@ -225,19 +237,26 @@ public final class HubLink implements Bootstrap {
     private void run() {
         try {
             while (!stopping) {
-                selector.select();
-                selector.selectedKeys().clear();
+                selector.select(sideLinks == null ? 0 : sideLinks.waitMillis());
                 wire.flush();
                 for (Frame frame; (frame = wire.receive()) != null; ) {
                     receive(frame);
                 }
                 checkLifeline();
+                if (sideLinks != null) {
+                    sideLinks.serve();
+                }
+                selector.selectedKeys().clear();
             }
         } catch (IOException e) {
             loseHub(e);
         } catch (RuntimeException | Error e) {
             fail(new GatunException("rank " + rank + " can no longer follow its job: " + e, e));
         } finally {
+            witness.leave();
+            if (sideLinks != null) {
+                sideLinks.close();
+            }
             Wire.closeAll(selector);
         }
     }
@@ -271,29 +290,61 @@ public final class HubLink implements Bootstrap {
 
     private void receive(Frame frame) throws IOException {
         switch (frame.type) {
-            case START -> {
-                if (wire.leavesHost()) {
-                    localAddress = wire.localAddress();
-                } else if (frame.part(1).length > 0) {
-                    // On the hub's host, our own connection says nothing about what other hosts can reach.
-                    localAddress = InetAddress.getByAddress(frame.part(1));
-                }
-                secret = Secrets.keyedHash(key.bytes(), frame.part(0));
-                decided.countDown();
+            case START -> start(frame);
+            case OFFER -> Objects.requireNonNull(sideLinks).take(frame);
+            case GATHERED -> {
+                relay.pass(frame);
+                finishExchange(frame);
             }
-            case GATHERED -> finishExchange(frame);
-            case DESERTED -> endExchanges(new PeerFailedException(frame.number, "has left the job"));
+            case DESERTED -> {
+                relay.pass(frame);
+                endExchanges(new PeerFailedException(frame.number, "has left the job"));
+            }
+            case BULLETIN -> {
+                relay.pass(frame);
+                if (RankRanges.decode(frame.part(0), size).get(rank)) {
+                    notice(frame, frame.part(1));
+                }
+            }
             case NOTICE -> notice(frame, frame.part(0));
             case FAILED -> {
                 if (frame.number == Frame.NO_RANK) {
                     fail(new GatunException(frame.text()));
-                } else if (frame.number != rank) {
-                    fail(new PeerFailedException(frame.number, frame.text()));
                 } else {
-                    endExchanges(new PeerFailedException(rank, frame.text()));
+                    failBecauseOf(frame.number, frame.text());
                 }
             }
             default -> throw frame.unexpected();
+        }
+    }
+
+    private void start(Frame frame) throws IOException {
+        if (wire.leavesHost()) {
+            localAddress = wire.localAddress();
+        } else if (frame.part(1).length > 0) {
+            // On the hub's host, our own connection says nothing about what other hosts can reach.
+            localAddress = InetAddress.getByAddress(frame.part(1));
+        }
+        byte[] jobSecret = Secrets.keyedHash(key.bytes(), frame.part(0));
+        if (host instanceof Host.Launcher || size <= Tree.WITNESS + 1) {
+            // A launcher is no rank: it may serve them all, and no rank's pause stops it.
+            relay.expectNoMoreChildren();
+            if (Tree.hasParent(rank)) {
+                relay.followHub();
+            }
+        } else {
+            sideLinks = new SideLinks(rank, size, JobKey.of(jobSecret, "side"), selector, linkTimeout, relay, witness);
+            sideLinks.open(localAddress().orElse(InetAddress.getLoopbackAddress()), wire);
+        }
+        secret = jobSecret;
+        decided.countDown();
+    }
+
+    private void failBecauseOf(int culprit, String reason) {
+        if (culprit == rank) {
+            endExchanges(new PeerFailedException(rank, reason));
+        } else {
+            fail(new PeerFailedException(culprit, reason));
         }
     }
 

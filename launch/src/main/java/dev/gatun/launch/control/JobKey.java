@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.gatun.transport.net.Secrets;
 import java.util.HexFormat;
 
-/** What a connection to the hub must prove that it knows. Immutable. */
+/** What a control connection must prove that it knows. Immutable. */
 public final class JobKey {
     private final byte[] bytes;
     private final boolean secret;

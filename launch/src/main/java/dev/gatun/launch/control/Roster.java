@@ -3,7 +3,6 @@ package dev.gatun.launch.control;
 import dev.gatun.transport.GatunException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import java.nio.IntBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -15,22 +14,32 @@ import org.jspecify.annotations.Nullable;
 final class Roster {
     interface Outbox {
         void send(int rank, ByteBuffer frame);
+
+        /** Rank 0 comes last: it may host the hub, and exit as soon as it hears. */
+        default void sendAll(BitSet ranks, ByteBuffer frame) {
+            for (int rank = ranks.length() - 1; rank >= 0; rank = ranks.previousSetBit(rank - 1)) {
+                send(rank, frame);
+            }
+        }
     }
 
     private final int size;
     private final Outbox outbox;
+    private final Feed feed;
     private final BitSet arrived = new BitSet();
     private final BitSet present = new BitSet();
+    private final BitSet gone = new BitSet();
     private final List<Queue<byte[]>> contributions = new ArrayList<>();
     /** The ranks that have contributed to the oldest unfinished exchange. */
     private final BitSet contributed = new BitSet();
 
-    private int deserter = Frame.NO_RANK;
+    private boolean deserted;
     private @Nullable ByteBuffer failure;
 
     Roster(int size, Outbox outbox) {
         this.size = size;
         this.outbox = outbox;
+        this.feed = new Feed(size, outbox);
         for (int rank = 0; rank < size; rank++) {
             contributions.add(new ArrayDeque<>(1));
         }
@@ -65,6 +74,7 @@ final class Roster {
     void arrive(int rank) {
         arrived.set(rank);
         present.set(rank);
+        feed.add(rank);
         if (failure != null) {
             outbox.send(rank, failure);
         }
@@ -74,10 +84,16 @@ final class Roster {
     void receive(int rank, Frame frame) throws ProtocolException {
         switch (frame.type) {
             case CONTRIBUTE -> contribute(rank, frame.part(0));
-            case TELL -> tell(rank, ByteBuffer.wrap(frame.part(0)).asIntBuffer(), frame.part(1));
+            case TELL -> tell(rank, frame.part(0), frame.part(1));
+            case HEARD -> feed.noteHeard(rank, frame.number);
+            case ORPHANED -> feed.adopt(rank, frame.number);
+            case OFFER ->
+                send(
+                        Tree.callers(rank, size),
+                        new Frame(frame.type, rank, frame.parts).encode(Frame.MAX_BYTES_TO_RANK));
             case ABORT -> fail(rank, frame.text());
             case LEAVE -> {
-                present.clear(rank);
+                remove(rank);
                 noteDesertion();
             }
             default -> throw frame.unexpected();
@@ -85,8 +101,14 @@ final class Roster {
     }
 
     void lose(int rank, String reason) {
-        present.clear(rank);
+        remove(rank);
         fail(rank, reason);
+    }
+
+    private void remove(int rank) {
+        present.clear(rank);
+        gone.set(rank);
+        feed.remove(rank);
     }
 
     /** Tells every rank, now or when it arrives, unless the job has already failed. */
@@ -101,34 +123,34 @@ final class Roster {
         send(present, frame.encode(Frame.MAX_BYTES_TO_RANK));
     }
 
-    /** Rank 0 comes last: it may host the hub, and exit as soon as it hears. */
-    private void send(BitSet ranks, ByteBuffer frame) {
-        for (int rank = ranks.previousSetBit(size); rank >= 0; rank = ranks.previousSetBit(rank - 1)) {
-            if (present.get(rank)) {
-                outbox.send(rank, frame);
-            }
-        }
+    /** Sends what the feed has gained. */
+    void deliver() {
+        feed.deliver();
     }
 
-    private void tell(int source, IntBuffer ranks, byte[] notice) throws ProtocolException {
-        ByteBuffer frame = Frame.of(Frame.Type.NOTICE, source, notice).encode(Frame.MAX_BYTES_TO_RANK);
-        while (ranks.hasRemaining()) {
-            int rank = ranks.get();
-            if (rank < 0 || rank >= size) {
-                throw new ProtocolException("a notice is addressed to rank " + rank);
-            }
-            if (present.get(rank)) {
-                outbox.send(rank, frame);
-            }
+    private void send(BitSet ranks, ByteBuffer frame) {
+        // What was published earlier goes first.
+        feed.deliver();
+        BitSet reachable = (BitSet) ranks.clone();
+        reachable.and(present);
+        outbox.sendAll(reachable, frame);
+    }
+
+    /** Goes through the feed if that costs the hub less, as when each rank of a large job tells the rest. */
+    private void tell(int source, byte[] addressees, byte[] text) throws ProtocolException {
+        BitSet ranks = RankRanges.decode(addressees, size);
+        ByteBuffer notice = Frame.of(Frame.Type.NOTICE, source, text).encode(Frame.MAX_BYTES_TO_RANK);
+        ByteBuffer bulletin =
+                Frame.of(Frame.Type.BULLETIN, source, addressees, text).encode(Frame.MAX_BYTES_TO_RANK);
+        if ((long) Tree.FAN_OUT * bulletin.remaining() < (long) ranks.cardinality() * notice.remaining()) {
+            feed.publish(bulletin);
+        } else {
+            send(ranks, notice);
         }
     }
 
     private void contribute(int rank, byte[] part) {
-        if (failure != null) {
-            return;
-        }
-        if (deserter != Frame.NO_RANK) {
-            outbox.send(rank, deserted());
+        if (failure != null || deserted) {
             return;
         }
         contributions.get(rank).add(part);
@@ -136,6 +158,7 @@ final class Roster {
         if (contributed.nextClearBit(0) == size) {
             finishExchange();
         }
+        noteDesertion();
     }
 
     private void finishExchange() {
@@ -145,27 +168,23 @@ final class Roster {
             contributed.set(rank, !contributions.get(rank).isEmpty());
         }
         try {
-            broadcast(new Frame(Frame.Type.GATHERED, Frame.NO_RANK, parts));
+            feed.publish(new Frame(Frame.Type.GATHERED, Frame.NO_RANK, parts).encode(Frame.MAX_BYTES_TO_RANK));
         } catch (GatunException tooLarge) {
             fail(Frame.NO_RANK, String.valueOf(tooLarge.getMessage()));
         }
-        noteDesertion();
     }
 
+    /** Ends all exchanges once one is under way that a rank has left without contributing to. */
     private void noteDesertion() {
-        if (deserter != Frame.NO_RANK) {
+        if (deserted || contributed.isEmpty()) {
             return;
         }
-        BitSet goneForGood = (BitSet) arrived.clone();
-        goneForGood.andNot(present);
+        BitSet goneForGood = (BitSet) gone.clone();
         goneForGood.andNot(contributed);
         if (!goneForGood.isEmpty()) {
-            deserter = goneForGood.nextSetBit(0);
-            send(contributed, deserted());
+            deserted = true;
+            feed.publish(
+                    Frame.of(Frame.Type.DESERTED, goneForGood.nextSetBit(0)).encode(Frame.MAX_BYTES_TO_RANK));
         }
-    }
-
-    private ByteBuffer deserted() {
-        return Frame.of(Frame.Type.DESERTED, deserter).encode(Frame.MAX_BYTES_TO_RANK);
     }
 }

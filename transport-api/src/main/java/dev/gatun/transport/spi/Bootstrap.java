@@ -35,7 +35,10 @@ public interface Bootstrap extends AutoCloseable {
      */
     CompletableFuture<List<byte[]>> allgather(byte[] mine);
 
-    /** Passes a short notice to the listener of each of {@code ranks} that is still there, even if we close next. */
+    /**
+     * Passes a short notice to the listener of each of {@code ranks} that is still there, even if we close next. It may
+     * overtake an earlier notice or the result of an exchange.
+     */
     void tell(int[] ranks, byte[] notice);
 
     /** Sets the one listener. A failure that came earlier is reported to it at once. */
