@@ -182,8 +182,10 @@ class LocalLauncherTest {
         Map<String, String> variables = Map.of("RECORD_DIRECTORY", directory.toString(), "GATUN_GRACE", "1s");
         try (Child launcher = start(variables, "2", "record")) {
             List<Long> ranks = List.of(pid(launcher, 0), pid(launcher, 1));
-            launcher.signal(launcher.pid(), "KILL");
-            launcher.await("the orphans' end", () -> ranks.stream().noneMatch(LocalLauncherTest::isRunning));
+            RendezvousRig.assertPrompt(() -> {
+                launcher.signal(launcher.pid(), "KILL");
+                launcher.await("the orphans' end", () -> ranks.stream().noneMatch(LocalLauncherTest::isRunning));
+            });
             assertThat(directory.resolve("0")).hasContent("the launcher of this job is gone");
             assertThat(directory.resolve("1")).hasContent("the launcher of this job is gone");
         }

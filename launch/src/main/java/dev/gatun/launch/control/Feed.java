@@ -7,8 +7,9 @@ import java.util.BitSet;
 import java.util.List;
 
 /**
- * The one sequence of frames that the hub has for all ranks. The hub writes it to a few, and their {@link Relay}s pass it
- * down the {@link Tree}. A frame is kept until the ranks below have it, since one that loses its parent asks for the rest.
+ * The one sequence of frames that the hub has for all ranks. The hub writes it to a few, and their {@link Relay}s pass
+ * it down the {@link Tree}. A frame is kept until the ranks below have it, since one that loses its parent asks for the
+ * rest.
  */
 final class Feed {
     private static final int MAX_BATCH_BYTES = 64 << 10;

@@ -20,8 +20,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes the connections between ranks that the {@link Relay} and the {@link Witness} use. The job does not wait for them
- * to start, and works without any that cannot be made. For the link's thread.
+ * Makes the connections between ranks that the {@link Relay} and the {@link Witness} use. The job does not wait for
+ * them to start, and works without any that cannot be made. For the link's thread.
  */
 final class SideLinks {
     private static final long FEED = 0;
