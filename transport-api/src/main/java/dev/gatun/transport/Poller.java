@@ -111,7 +111,7 @@ final class Poller {
             return work + scheduler.advance() + layer.advance();
         } catch (RuntimeException | Error e) {
             // Whatever was being delivered is lost, so no peer can be left to wait for its effects.
-            job.abort(e);
+            fail(e);
             throw e;
         } finally {
             polling = false;
@@ -198,10 +198,30 @@ final class Poller {
             }
             layer.onIdle();
         } catch (RuntimeException | Error e) {
-            job.abort(e);
+            fail(e);
             throw e;
         } finally {
             polling = false;
+        }
+    }
+
+    private void fail(Throwable cause) {
+        job.abort(cause);
+        if (!(layer instanceof Halted)) {
+            layer = new Halted(layer);
+        }
+    }
+
+    /** A layer that a throw may have left in the middle of a step, so that going on could give a wrong result. */
+    private record Halted(Layer layer) implements Layer {
+        @Override
+        public int advance() {
+            return 0;
+        }
+
+        @Override
+        public void onClose() {
+            layer.onClose();
         }
     }
 
