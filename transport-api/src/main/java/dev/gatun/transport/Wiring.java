@@ -30,7 +30,8 @@ final class Wiring {
     }
 
     /** Fills in {@code routes}. Returns the channel's links. */
-    Link[] connect(Exchange exchange, Receiver receiver, Route[] routes) {
+    Link[] connect(Exchange members, Receiver receiver, Route[] routes) {
+        Exchange exchange = mine -> allgatherOrAbort(members, mine);
         try {
             List<Card> cards = SetUpStep.run(exchange, jobRanks, out -> open(receiver, out), Wiring::readCard);
             // The second round keeps anyone from sending, or leaving, before all are connected.
@@ -41,6 +42,16 @@ final class Wiring {
                 transport.halt();
                 transport.close();
             }
+            throw e;
+        }
+    }
+
+    /** The other members would wait for ever for one that gave up, as an interrupted thread does. */
+    private List<byte[]> allgatherOrAbort(Exchange members, byte[] mine) {
+        try {
+            return members.allgather(mine);
+        } catch (RuntimeException e) {
+            job.abort(e);
             throw e;
         }
     }
