@@ -21,6 +21,7 @@ final class LibraryMemory {
     private final @Nullable SharedHeap heap;
     private final Map<MemorySegment.Scope, Allocation> live = new ConcurrentHashMap<>();
     private final AtomicLong frees = new AtomicLong();
+    private boolean closed;
 
     LibraryMemory(@Nullable SharedHeap heap) {
         this.heap = heap;
@@ -31,7 +32,11 @@ final class LibraryMemory {
         return heap;
     }
 
-    MemorySegment allocate(long bytes) {
+    /** Excludes {@link #freeAll}, which would miss the block and then let the heap be unmapped under it. */
+    synchronized MemorySegment allocate(long bytes) {
+        if (closed) {
+            throw new IllegalStateException("the job is closed");
+        }
         if (bytes < 0 || bytes > MAX_BYTES) {
             throw new IllegalArgumentException("cannot allocate " + bytes + " bytes");
         }
@@ -82,8 +87,9 @@ final class LibraryMemory {
         }
     }
 
-    /** Frees every block that nothing pins. Returns whether that was all of them. */
-    boolean freeAll() {
+    /** Frees every block that nothing pins, and refuses new ones. Returns whether that was all of them. */
+    synchronized boolean freeAll() {
+        closed = true;
         live.values().removeIf(Allocation::tryFree);
         return live.isEmpty();
     }
