@@ -19,6 +19,8 @@ import java.util.List;
 import java.util.Random;
 import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tagged messages, on whichever transport the environment selects. */
 class MessagingTest {
@@ -301,18 +303,19 @@ class MessagingTest {
         });
     }
 
-    @Test
-    void aBufferThatGoesAwayInFlightFailsItsReceiveAndNothingElse() {
+    @ParameterizedTest
+    @ValueSource(ints = {8, 2 * LARGE})
+    void aBufferThatGoesAwayInFlightFailsItsReceiveAndNothingElse(int bytes) {
         run(2, world -> {
             Request request = null;
             if (world.rank() == 0) {
                 try (Arena arena = Arena.ofConfined()) {
-                    request = world.ireceive(arena.allocate(8), 1, 0);
+                    request = world.ireceive(arena.allocate(bytes), 1, 0);
                 }
             }
             world.barrier();
             if (request == null) {
-                world.send(number(1), 0, 0);
+                world.send(Buffer.of(new byte[bytes]), 0, 0);
             } else {
                 assertThatThrownBy(request::await).hasMessageContaining("unusable while it was in flight");
             }

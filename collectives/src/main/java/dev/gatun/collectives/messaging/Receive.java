@@ -87,7 +87,11 @@ public final class Receive extends Pending implements Completion {
     }
 
     void take(Offer offer, Span scratch) {
-        offer.accept(length <= into.length() ? scratch.set(into, 0, length) : NOTHING, this);
+        try {
+            offer.accept(length <= into.length() ? scratch.set(into, 0, length) : NOTHING, this);
+        } catch (IllegalStateException | WrongThreadException e) {
+            offer.accept(NOTHING, (_, _) -> end(Mailbox.lostBuffer(e)));
+        }
     }
 
     @Override
