@@ -91,4 +91,43 @@ class FlowControlTest {
             batch.await();
         });
     }
+
+    @Test
+    void aProbeWhoseMessageHasComeAsksForNoMore() {
+        Communicator.runThreads(2, world -> {
+            Communicator side = world.duplicate();
+            Buffer buffer = Buffer.of(new int[1]);
+            assertThat(world.tryProbe(1, Communicator.ANY_TAG)).isEmpty();
+            side.barrier();
+            if (world.rank() == 1) {
+                for (int tag = 0; tag < 2 * MOST_HELD; tag++) {
+                    Request _ = world.isend(buffer, 0, tag);
+                }
+            }
+            side.barrier();
+            for (int polls = 0; world.rank() == 0 && polls < 1_000_000; polls++) {
+                world.channel.poll();
+            }
+            assertThat(world.mailbox.unexpected().size()).isLessThanOrEqualTo(MOST_HELD);
+            side.barrier();
+        });
+    }
+
+    @Test
+    void aLongQueueOfSmallMessagesMostlyGoesWholeAsCreditReturns() {
+        int messages = 4 * MOST_HELD;
+        Communicator.runThreads(2, world -> {
+            Buffer buffer = Buffer.of(new byte[1]);
+            Batch batch = world.batch();
+            for (int i = 0; world.rank() == 0 && i < messages; i++) {
+                batch.send(buffer, 1, FLOOD_TAG);
+            }
+            world.job().barrier();
+            for (int i = 0; world.rank() == 1 && i < messages; i++) {
+                batch.receive(buffer, 0, FLOOD_TAG);
+            }
+            batch.await();
+            assertThat(world.channel.paths().emulated()).isLessThan(MOST_HELD / 2);
+        });
+    }
 }

@@ -25,6 +25,10 @@ public final class Envelope {
 
     Envelope() {}
 
+    long unusedBytes() {
+        return copy.byteSize() - (offer == null ? length : 0);
+    }
+
     public int source() {
         return exact.source;
     }

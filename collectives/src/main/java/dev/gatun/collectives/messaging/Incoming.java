@@ -170,7 +170,7 @@ final class Incoming implements MessageHandler {
                 for (MatchTable.Entry<?> entry : waiting) {
                     addIfFrom(peer, entry, tags);
                 }
-                if (probing) {
+                if (probing && unexpected.oldest(probed.source, probed.tag) == null) {
                     addIfFrom(peer, probed, tags);
                 }
                 credits.want(peer, tags);

@@ -49,7 +49,9 @@ final class Outgoing {
     @Nullable
     Send start(Span message, int destination, long tag, long word1, long word2) {
         Peer peer = peers[destination];
-        if (!peer.listed && isEager(peer, message) && trySendWhole(peer, message, tag, word1, word2)) {
+        if (!peer.listed
+                && isEager(peer, message, reservedForOffers)
+                && trySendWhole(peer, message, tag, word1, word2)) {
             return null;
         }
         return startSlowly(peer, message, tag, word1, word2);
@@ -58,7 +60,7 @@ final class Outgoing {
     private Send startSlowly(Peer peer, Span message, long tag, long word1, long word2) {
         Send send = pool.isEmpty() ? new Send(this) : pool.removeLast();
         send.start(message, peer.rank, tag, word1, word2);
-        if (!peer.listed && !isEager(peer, message) && tryOffer(peer, send)) {
+        if (!peer.listed && !isEager(peer, message, reservedForOffers) && tryOffer(peer, send)) {
             return send;
         }
         message.retain();
@@ -71,8 +73,8 @@ final class Outgoing {
         return send;
     }
 
-    private boolean isEager(Peer peer, Span message) {
-        return message.length() <= peer.eagerBytes && peer.credit - Credits.cost(message.length()) >= reservedForOffers;
+    private static boolean isEager(Peer peer, Span message, long reserve) {
+        return message.length() <= peer.eagerBytes && peer.credit - Credits.cost(message.length()) >= reserve;
     }
 
     private boolean trySendWhole(Peer peer, Span message, long tag, long word1, long word2) {
@@ -120,7 +122,8 @@ final class Outgoing {
             dequeue(peer).onComplete(0, channel.leftEarly(peer.rank));
             return true;
         }
-        boolean eager = isEager(peer, send.bytes);
+        // Credit comes back in steps smaller than the reserve, so a long queue would otherwise go out as offers alone.
+        boolean eager = isEager(peer, send.bytes, peer.backlog.size() > 1 ? 0 : reservedForOffers);
         try {
             if (!(eager ? trySendWhole(peer, send.bytes, send.tag, send.word1, send.word2) : tryOffer(peer, send))) {
                 return false;

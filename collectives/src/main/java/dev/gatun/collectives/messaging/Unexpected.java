@@ -15,7 +15,9 @@ final class Unexpected {
 
     private final MatchTable<Envelope> table = new MatchTable<>();
     private final ArrayDeque<Envelope> pool = new ArrayDeque<>();
-    private long pooledBytes;
+
+    /** What no sender pays for: the pool, and the unused room of the envelopes that came from it. */
+    private long spareBytes;
 
     boolean isEmpty() {
         return table.isEmpty();
@@ -39,6 +41,7 @@ final class Unexpected {
         if (envelope.copy.byteSize() < length) {
             envelope.copy = MemorySegment.ofArray(new byte[length]);
         }
+        spareBytes += envelope.unusedBytes();
         MemorySegment.copy(payload, offset, envelope.copy, 0, length);
         return envelope;
     }
@@ -46,6 +49,7 @@ final class Unexpected {
     Envelope addOffer(int source, long tag, long word1, long word2, Offer offer) {
         Envelope envelope = add(source, tag, word1, word2, offer.length());
         envelope.offer = offer;
+        spareBytes += envelope.unusedBytes();
         return envelope;
     }
 
@@ -54,7 +58,7 @@ final class Unexpected {
         if (envelope == null) {
             envelope = new Envelope();
         } else {
-            pooledBytes -= Credits.cost(envelope.copy.byteSize());
+            spareBytes -= Credits.cost(envelope.copy.byteSize());
         }
         envelope.length = length;
         envelope.word1 = word1;
@@ -75,10 +79,11 @@ final class Unexpected {
             table.remove(envelope.anyTag);
             table.remove(envelope.anything);
         }
+        spareBytes -= envelope.unusedBytes();
         envelope.offer = null;
         long cost = Credits.cost(envelope.copy.byteSize());
-        if (pooledBytes + cost <= POOL_BYTES) {
-            pooledBytes += cost;
+        if (spareBytes + cost <= POOL_BYTES) {
+            spareBytes += cost;
             pool.addLast(envelope);
         }
     }
