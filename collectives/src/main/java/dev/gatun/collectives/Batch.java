@@ -63,6 +63,7 @@ public final class Batch {
      * @throws GatunException the first failure, once all have ended
      */
     public void await() {
+        owner.mailbox.enterIfOpen();
         for (; ended < count; ended++) {
             Pending pending = started[ended];
             owner.mailbox.await(pending);

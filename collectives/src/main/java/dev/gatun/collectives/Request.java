@@ -93,6 +93,7 @@ public final class Request {
         if (ending == null || owner == null) {
             return;
         }
+        owner.mailbox.enterIfOpen();
         owner.mailbox.await(ending);
         pending = null;
         failure = ending.failure();

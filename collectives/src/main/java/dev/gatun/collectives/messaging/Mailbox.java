@@ -33,6 +33,7 @@ public final class Mailbox implements Layer {
     private Layer above = () -> 0;
     private int departed;
     private int firstDeparted;
+    private boolean closed;
 
     /** What the thread is blocked on, to be checked for hope when it idles. */
     private @Nullable BooleanSupplier awaited;
@@ -116,6 +117,13 @@ public final class Mailbox implements Layer {
         return incoming.unexpected.isEmpty() ? List.of() : incoming.unexpected.oldestOfEachSourceAndTag();
     }
 
+    /** Enters the channel to look at operations, which outlive it. Its last user may be polling it from elsewhere. */
+    public void enterIfOpen() {
+        if (!closed) {
+            channel.enter();
+        }
+    }
+
     /** Waits for an operation to end. If this throws, the operation is still in flight. */
     public void await(Pending pending) {
         if (!pending.getAsBoolean()) {
@@ -138,6 +146,12 @@ public final class Mailbox implements Layer {
 
     /** Withdraws an operation that nobody will wait for, or fails the job if that is too late. */
     public void abandon(Pending pending, RuntimeException cause) {
+        try {
+            channel.enter();
+        } catch (IllegalStateException closedByAnotherThread) {
+            // That thread is ending the operation, and tells the peers.
+            return;
+        }
         if (!pending.getAsBoolean() && !pending.cancel()) {
             channel.job().abort(cause);
         }
@@ -211,6 +225,7 @@ public final class Mailbox implements Layer {
 
     @Override
     public void onClose() {
+        closed = true;
         GatunException cause = new GatunException("the communicator was closed before the operation completed");
         incoming.failPosted(_ -> true, cause);
         outgoing.abandonAll(cause);

@@ -35,6 +35,9 @@ public final class ScheduleEngine implements Engine {
 
     private @Nullable GatunException failure;
 
+    /** A step may run the user's code, and a wait in that polls this channel too. */
+    private boolean advancing;
+
     public ScheduleEngine(Mailbox mailbox, Placement placement) {
         this.mailbox = mailbox;
         this.placement = placement;
@@ -70,6 +73,9 @@ public final class ScheduleEngine implements Engine {
         if (failure != null) {
             throw failure.thrownHere();
         }
+        if (advancing) {
+            throw new IllegalStateException("an operator or onRequest must not start a collective on its communicator");
+        }
         while (pool.size() > POOLED_RUNS) {
             pool.removeFirst();
         }
@@ -86,10 +92,11 @@ public final class ScheduleEngine implements Engine {
 
     @Override
     public int advance() {
-        return running.isEmpty() && queued.isEmpty() ? 0 : advanceRuns();
+        return (running.isEmpty() && queued.isEmpty()) || advancing ? 0 : advanceRuns();
     }
 
     private int advanceRuns() {
+        advancing = true;
         try {
             int work = 0;
             int index = 0;
@@ -112,6 +119,8 @@ public final class ScheduleEngine implements Engine {
             mailbox.channel().job().abort(cause);
             failAll(cause);
             return 1;
+        } finally {
+            advancing = false;
         }
     }
 
