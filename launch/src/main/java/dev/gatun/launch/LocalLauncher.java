@@ -5,6 +5,7 @@ import dev.gatun.launch.join.LaunchSettings;
 import dev.gatun.launch.libc.bindings.Libc;
 import dev.gatun.transport.GatunException;
 import dev.gatun.transport.Settings;
+import dev.gatun.transport.spi.NativeAccess;
 import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -140,6 +141,7 @@ public final class LocalLauncher {
     }
 
     private ProcessBuilder process(int ranksOnHost) {
+        NativeAccess.check();
         List<String> command = new ArrayList<>();
         ProcessBuilder process = new ProcessBuilder(command);
         Map<String, String> environment = process.environment();

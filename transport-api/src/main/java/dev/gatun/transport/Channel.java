@@ -230,6 +230,11 @@ public final class Channel implements AutoCloseable {
         put(span.set(from, 0, from.byteSize()), to, offset, null);
     }
 
+    /** Starts writing a buffer's readable bytes into a peer's region; {@link #flush} completes it. No index moves. */
+    public void put(ByteBuf from, RemoteKey to, long offset) {
+        put(span.set(from, from.readerIndex(), from.readableBytes()), to, offset, null);
+    }
+
     /**
      * Starts filling {@code into} from a peer's region, at any offsets and length. Completion proves that the bytes
      * are here. Never waits: what the transport has no room for is queued.
@@ -245,6 +250,15 @@ public final class Channel implements AutoCloseable {
     /** Starts filling a whole segment from a peer's region; {@link #flush} completes it. */
     public void get(MemorySegment into, RemoteKey from, long offset) {
         get(span.set(into, 0, into.byteSize()), from, offset, null);
+    }
+
+    /**
+     * Starts appending {@code length} bytes of a peer's region to a buffer, which is not grown to fit. Its writer index
+     * moves at once, so that several gets can follow each other; the bytes are there after {@link #flush}.
+     */
+    public void get(ByteBuf into, RemoteKey from, long offset, int length) {
+        get(span.set(into, into.writerIndex(), length), from, offset, null);
+        into.writerIndex(into.writerIndex() + length);
     }
 
     /**

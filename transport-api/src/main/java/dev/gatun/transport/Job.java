@@ -4,6 +4,7 @@ import dev.gatun.transport.spi.Bootstrap;
 import dev.gatun.transport.spi.BootstrapProvider;
 import dev.gatun.transport.spi.Device;
 import dev.gatun.transport.spi.Member;
+import dev.gatun.transport.spi.NativeAccess;
 import dev.gatun.transport.spi.TransportProvider;
 import io.netty.buffer.ByteBuf;
 import java.lang.foreign.MemorySegment;
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * {@snippet :
  * try (Job job = Job.join(); Channel channel = job.openChannel()) {
  *     Region region = channel.register(job.allocate(4096));
- *     RemoteKey rankZero = RemoteKey.fromBytes(job.allgather(region.key().toBytes()).getFirst());
+ *     RemoteKey rankZero = job.allgatherKeys(region.key()).getFirst();
  *     long ticket = channel.fetchAdd(rankZero, 0, 1);
  *     job.barrier();
  * }
@@ -107,6 +108,7 @@ public final class Job implements AutoCloseable {
             }
         });
         try {
+            NativeAccess.check();
             selection = new Selection(providers, settings, rank(), size(), this::allgather);
             Machine machine = selection.machine();
             crowded = machine.isCrowded(selection.machines());
@@ -132,6 +134,7 @@ public final class Job implements AutoCloseable {
 
     /** As {@link #join()}, with settings from code. */
     public static Job join(Settings settings) {
+        NativeAccess.check();
         BootstrapProvider launcher = ServiceLoader.load(BootstrapProvider.class, Job.class.getClassLoader())
                 .findFirst()
                 .orElseThrow(() -> new GatunException("cannot find the other ranks; add dev.gatun:launch"));
@@ -299,6 +302,11 @@ public final class Job implements AutoCloseable {
                 throw new GatunException("interrupted while waiting", e);
             }
         }
+    }
+
+    /** {@return every rank's key, in rank order} It swaps them as {@link #allgather} does. */
+    public List<RemoteKey> allgatherKeys(RemoteKey mine) {
+        return allgather(mine.toBytes()).stream().map(RemoteKey::fromBytes).toList();
     }
 
     /** Waits for every rank, as {@link #allgather} does. */

@@ -6,7 +6,7 @@ import dev.gatun.collectives.layout.Primitive;
  * What the operators mean for single values. Templates pass constants, which leaves one branch of each method; a switch
  * on an enum would not fold away like this. Integer code has no branches on data, so that it vectorises.
  */
-final class Arithmetic {
+public final class Arithmetic {
     private Arithmetic() {}
 
     /** For integers of any width, sign-extended, which keeps both their signed and their unsigned order. */
@@ -39,13 +39,13 @@ final class Arithmetic {
     }
 
     /** The value of a FLOAT32, BF16 or FP16. */
-    static float toFloat(Primitive type, int bits) {
+    public static float toFloat(Primitive type, int bits) {
         if (type == Primitive.FP16) return Float.float16ToFloat((short) bits);
         return Float.intBitsToFloat(type == Primitive.BF16 ? bits << 16 : bits);
     }
 
     /** The nearest FLOAT32, BF16 or FP16, ties to even. Every NaN becomes the canonical one. */
-    static int fromFloat(Primitive type, float value) {
+    public static int fromFloat(Primitive type, float value) {
         int bits = Float.floatToIntBits(value);
         if (type == Primitive.FP16) return Float.floatToFloat16(Float.intBitsToFloat(bits));
         return type == Primitive.BF16 ? roundToBf16(bits) : bits;
