@@ -7,6 +7,7 @@
   <artifactId>gatun</artifactId>
   <version>0.1.0-SNAPSHOT</version>
   <packaging>pom</packaging>
+  <name>Gatun</name>
   <description>RDMA transports and collectives for Java, on the Foreign Function and Memory API</description>
 
   <modules>
@@ -19,6 +20,7 @@
     <module>launch</module>
     <module>collectives</module>
     <module>bench</module>
+    <module>examples</module>
   </modules>
 
   <properties>
@@ -31,6 +33,8 @@
     <test.forkDeadlineSeconds>600</test.forkDeadlineSeconds>
     <!-- Extra JVM flags for a module's tests. -->
     <test.jvmArgs/>
+    <!-- Extra Error Prone flags for a module. -->
+    <lint.moduleFlags/>
   </properties>
 
   <dependencyManagement>
@@ -135,7 +139,7 @@
           <version>3.3.1</version>
         </plugin>
         <plugin>
-          <artifactId>maven-install-plugin</artifactId>
+          <artifactId>maven-deploy-plugin</artifactId>
           <version>3.1.4</version>
         </plugin>
         <plugin>
@@ -221,6 +225,78 @@
           </properties>
         </configuration>
       </plugin>
+      <!-- Sources and Javadoc are made in the install phase, so that package and verify stay quick. -->
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.3.1</version>
+        <executions>
+          <execution>
+            <phase>install</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <!-- Otherwise it reads module-info with the Java that runs Maven, which may be too old. -->
+          <legacyMode>true</legacyMode>
+          <sourceFileIncludes>
+            <include>dev/gatun/*/*.java</include>
+            <include>dev/gatun/transport/*/*.java</include>
+          </sourceFileIncludes>
+          <sourceFileExcludes>
+            <exclude>**/bindings/*.java</exclude>
+            <exclude>dev/gatun/transport/net/*.java</exclude>
+          </sourceFileExcludes>
+          <!-- The module's own jar stands in for the packages that are left out. -->
+          <additionalDependencies>
+            <additionalDependency>
+              <groupId>${project.groupId}</groupId>
+              <artifactId>${project.artifactId}</artifactId>
+              <version>${project.version}</version>
+            </additionalDependency>
+          </additionalDependencies>
+          <doclint>all,-missing</doclint>
+          <quiet>true</quiet>
+          <detectOfflineLinks>false</detectOfflineLinks>
+          <additionalJOptions>
+            <option>-J-XX:TieredStopAtLevel=1</option>
+            <option>-J-XX:+UseSerialGC</option>
+          </additionalJOptions>
+          <additionalOptions>
+            <option>--no-fonts</option>
+          </additionalOptions>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>install</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- The default execution would run before those two. -->
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <version>3.1.4</version>
+        <executions>
+          <execution>
+            <id>default-install</id>
+            <phase>none</phase>
+          </execution>
+          <execution>
+            <id>install-with-attachments</id>
+            <goals>
+              <goal>install</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>
@@ -286,7 +362,7 @@
       <id>lint</id>
       <properties>
         <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
-        <lint.errorProne>-Xplugin:ErrorProne -XepExcludedPaths:.*/(src/generated|target/generated-[a-z-]*)/.*</lint.errorProne>
+        <lint.errorProne>-Xplugin:ErrorProne -XepExcludedPaths:.*/(src/generated|target/generated-[a-z-]*)/.* ${lint.moduleFlags}</lint.errorProne>
       </properties>
       <build>
         <plugins>

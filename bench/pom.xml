@@ -10,7 +10,12 @@
   </parent>
 
   <artifactId>bench</artifactId>
+  <name>Gatun command</name>
   <description>The gatun command: OSU ports, validation and JMH benchmarks</description>
+
+  <properties>
+    <java.executable>java</java.executable>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -116,4 +121,76 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- No toolchain is chosen when Maven's own Java will do, and the one on PATH may be older. -->
+    <profile>
+      <id>maven-on-recent-java</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <java.executable>${java.home}/bin/java</java.executable>
+      </properties>
+    </profile>
+
+    <!-- target/gatun-VERSION.tar.gz -->
+    <profile>
+      <id>tarball</id>
+      <activation>
+        <property>
+          <name>!skipTarball</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.6.2</version>
+            <executions>
+              <execution>
+                <id>completion</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.executable}</executable>
+                  <arguments>
+                    <argument>-classpath</argument>
+                    <classpath/>
+                    <argument>dev.gatun.bench.Main</argument>
+                    <argument>completion</argument>
+                  </arguments>
+                  <outputFile>${project.build.directory}/completion.bash</outputFile>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-assembly-plugin</artifactId>
+            <version>3.7.1</version>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>single</goal>
+                </goals>
+                <configuration>
+                  <descriptors>
+                    <descriptor>src/tarball/assembly.xml</descriptor>
+                  </descriptors>
+                  <finalName>gatun-${project.version}</finalName>
+                  <appendAssemblyId>false</appendAssemblyId>
+                  <attach>false</attach>
+                  <tarLongFileMode>posix</tarLongFileMode>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

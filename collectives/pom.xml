@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>collectives</artifactId>
+  <name>Gatun collectives</name>
   <description>Tagged messages and collectives: the one dependency most programs need</description>
 
   <dependencies>

@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>launch</artifactId>
+  <name>Gatun launch</name>
   <description>How ranks find each other and learn of a death</description>
 
   <dependencies>

@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>testkit</artifactId>
+  <name>Gatun test kit</name>
   <description>Test support shared by the other modules; never published</description>
 
   <dependencies>
@@ -35,6 +36,8 @@
   </dependencies>
 
   <properties>
+    <maven.source.skip>true</maven.source.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>

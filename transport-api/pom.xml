@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>transport-api</artifactId>
+  <name>Gatun transport API</name>
   <description>The byte-transfer interface and the logic that all transports share</description>
 
   <dependencies>

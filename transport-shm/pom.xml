@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>transport-shm</artifactId>
+  <name>Gatun shared-memory transport</name>
   <description>Shared memory between processes on one host</description>
 
   <dependencies>

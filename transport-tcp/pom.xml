@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>transport-tcp</artifactId>
+  <name>Gatun TCP transport</name>
   <description>TCP, for hosts with no RDMA device</description>
 
   <dependencies>

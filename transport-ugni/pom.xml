@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>transport-ugni</artifactId>
+  <name>Gatun uGNI transport</name>
   <description>Cray Aries and Gemini through libugni</description>
 
   <dependencies>

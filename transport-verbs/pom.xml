@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>transport-verbs</artifactId>
+  <name>Gatun verbs transport</name>
   <description>InfiniBand and RoCE through libibverbs</description>
 
   <dependencies>

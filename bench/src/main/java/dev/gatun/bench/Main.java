@@ -30,7 +30,8 @@ public final class Main {
             InfoCommand.class,
             ValidateCommand.class,
             PlotCommand.class,
-            JmhCommand.class);
+            JmhCommand.class,
+            CompletionCommand.class);
 
     private Main() {}
 
