@@ -7,7 +7,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** The three kinds of buffer, and bytes that depend on their position and a seed. */
-enum Payload {
+public enum Payload {
     LIBRARY,
     NATIVE,
     HEAP;
@@ -20,7 +20,7 @@ enum Payload {
         };
     }
 
-    static MemorySegment fill(MemorySegment segment, long seed) {
+    public static MemorySegment fill(MemorySegment segment, long seed) {
         long whole = segment.byteSize() & -8;
         for (long at = 0; at < whole; at += 8) {
             segment.set(JAVA_LONG_UNALIGNED, at, word(at, seed));
@@ -31,7 +31,7 @@ enum Payload {
         return segment;
     }
 
-    static void check(MemorySegment segment, long seed) {
+    public static void check(MemorySegment segment, long seed) {
         long whole = segment.byteSize() & -8;
         for (long at = 0; at < segment.byteSize(); at += at < whole ? 8 : 1) {
             boolean right = at < whole

@@ -34,6 +34,12 @@ public final class Scenarios {
         return !reduces(collective) || !List.of("ring", "recursive_halving").contains(algorithm);
     }
 
+    public static List<Content> contentsFor(Collective collective, String algorithm) {
+        return Stream.of(Content.values())
+                .filter(content -> content.op.isCommutative() || keepsOrder(collective, algorithm))
+                .toList();
+    }
+
     /** {@return that many scenarios for every algorithm of every collective} */
     public List<Scenario> ofEveryAlgorithm(int each, int maxBytes) {
         List<Scenario> all = new ArrayList<>();
@@ -55,9 +61,7 @@ public final class Scenarios {
 
     /** Sizes run from {@code maxBytes} down to nothing, evenly on a logarithmic scale. */
     public List<Scenario> of(Collective collective, String algorithm, int scenarios, int maxBytes) {
-        List<Content> contents = Stream.of(Content.values())
-                .filter(content -> content.op.isCommutative() || keepsOrder(collective, algorithm))
-                .toList();
+        List<Content> contents = contentsFor(collective, algorithm);
         List<Scenario> drawn = new ArrayList<>();
         for (int i = 0; i < scenarios; i++) {
             Content content = contents.get(random.nextInt(contents.size()));

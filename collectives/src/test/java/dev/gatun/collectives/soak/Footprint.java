@@ -1,0 +1,66 @@
+package dev.gatun.collectives.soak;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gatun.testkit.Child;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What this process holds. Sizes are in KiB; {@code shared} is the pages of its own memory files. */
+record Footprint(int descriptors, long mappings, long threads, long heap, long anonymous, long shared) {
+    static Footprint take() throws IOException {
+        System.gc();
+        Path self = Path.of("/proc/self").toRealPath();
+        List<Path> descriptors;
+        try (Stream<Path> open = Files.list(self.resolve("fd"))) {
+            descriptors = open.toList();
+        }
+        return new Footprint(
+                descriptors.size(),
+                Files.readAllLines(self.resolve("maps")).stream()
+                        .filter(mapping -> mapping.contains(" rw-s "))
+                        .count(),
+                Thread.getAllStackTraces().keySet().stream()
+                        .filter(thread -> !thread.getName().matches("process reaper.*|gatun-kernel-warm-up"))
+                        .count(),
+                ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() >> 10,
+                Files.readAllLines(self.resolve("status")).stream()
+                        .filter(line -> line.startsWith("RssAnon:"))
+                        .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+                        .sum(),
+                pagesOfMemoryFiles(descriptors));
+    }
+
+    private static long pagesOfMemoryFiles(List<Path> descriptors) throws IOException {
+        // The files are sparse, and Java cannot ask how many blocks one has.
+        List<String> command = new ArrayList<>(List.of("stat", "-L", "-c", "%b", "/dev/null"));
+        for (Path descriptor : descriptors) {
+            try {
+                if (Files.readSymbolicLink(descriptor).toString().contains("memfd:gatun")) {
+                    command.add(descriptor.toString());
+                }
+            } catch (NoSuchFileException _) {
+                // The descriptor that listed the others.
+            }
+        }
+        try (Child stat = Child.start(command)) {
+            return stat.succeeds().lines().mapToLong(Long::parseLong).sum() / 2;
+        }
+    }
+
+    /** The allowances are fixed, so the longer the run, the smaller the leak that it finds. */
+    void assertFlatSince(Footprint before, long heapMebibytes, long sharedMebibytes) {
+        String growth = " grew from " + before + " to " + this;
+        assertThat(mappings).as("mappings" + growth).isLessThanOrEqualTo(before.mappings);
+        assertThat(heap - before.heap).as("the heap" + growth).isLessThan(heapMebibytes << 10);
+        assertThat(shared - before.shared).as("shared memory" + growth).isLessThan(sharedMebibytes << 10);
+        // The compilers and malloc keep what they once needed.
+        assertThat(anonymous - before.anonymous).as("private memory" + growth).isLessThan(160 << 10);
+    }
+}
