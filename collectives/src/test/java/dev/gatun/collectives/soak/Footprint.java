@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.gatun.testkit.Child;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -16,6 +17,11 @@ import java.util.stream.Stream;
 record Footprint(int descriptors, long mappings, long threads, long heap, long anonymous, long shared) {
     static Footprint take() throws IOException {
         System.gc();
+        // The current use would count the buffers that threads have taken to allocate from since.
+        long heap = ManagementFactory.getMemoryPoolMXBeans().stream()
+                .filter(pool -> pool.getType() == MemoryType.HEAP)
+                .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+                .sum();
         Path self = Path.of("/proc/self").toRealPath();
         List<Path> descriptors;
         try (Stream<Path> open = Files.list(self.resolve("fd"))) {
@@ -29,7 +35,7 @@ record Footprint(int descriptors, long mappings, long threads, long heap, long a
                 Thread.getAllStackTraces().keySet().stream()
                         .filter(thread -> !thread.getName().matches("process reaper.*|gatun-kernel-warm-up"))
                         .count(),
-                ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() >> 10,
+                heap >> 10,
                 Files.readAllLines(self.resolve("status")).stream()
                         .filter(line -> line.startsWith("RssAnon:"))
                         .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
