@@ -137,6 +137,28 @@ public final class Channel implements AutoCloseable {
      */
     public boolean trySend(
             int peer, int kind, long word0, long word1, long word2, MemorySegment payload, long offset, int length) {
+        return trySend(peer, kind, word0, word1, word2, payload, offset, length, length);
+    }
+
+    /**
+     * As {@code trySend}, for a layer that packs several messages of its own into the start of {@code frame}.
+     *
+     * @param payloadBytes how many of the {@code length} bytes are not framing, and so count in {@link #paths}
+     */
+    public boolean trySendFramed(int peer, int kind, MemorySegment frame, int length, int payloadBytes) {
+        return trySend(peer, kind, 0, 0, 0, frame, 0, length, payloadBytes);
+    }
+
+    private boolean trySend(
+            int peer,
+            int kind,
+            long word0,
+            long word1,
+            long word2,
+            MemorySegment payload,
+            long offset,
+            int length,
+            int counted) {
         Route route = liveRoute(route(peer));
         Objects.checkIndex(kind, KINDS);
         Objects.checkFromIndexSize(offset, length, payload.byteSize());
@@ -149,9 +171,9 @@ public final class Channel implements AutoCloseable {
             throw scheduler.failJob(deviceFault);
         }
         if (length <= route.maxInlineBytes) {
-            tally.inline += length;
+            tally.inline += counted;
         } else {
-            tally.eager += length;
+            tally.eager += counted;
         }
         return true;
     }

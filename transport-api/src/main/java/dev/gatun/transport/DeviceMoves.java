@@ -8,7 +8,7 @@ import java.util.List;
 
 /** Runs puts, gets and atomics on a transport, in pieces that keep its size limit and alignment rule. */
 final class DeviceMoves {
-    private static final int FOLLOWED_PIECES = Integer.getInteger("x.pieces", 4);
+    private static final int FOLLOWED_PIECES = 4;
     private static final long SMALLEST_FOLLOWED = 8 << 10;
     private static final long LARGEST_FOLLOWED = 64 << 10;
 

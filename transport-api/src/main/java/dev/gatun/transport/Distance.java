@@ -3,6 +3,7 @@ package dev.gatun.transport;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * How far from this core some shared memory is at the moment, found by timing a few loads. It decides who should copy:
@@ -19,22 +20,47 @@ public enum Distance {
 
     private static final int LINES = 4;
 
-    // A private cache answers in under 10 ns, a shared one in 15 to 50, and anything else takes 90 or more.
-    private static final long OWN_CACHE_NANOS = 14;
-    private static final long SHARED_CACHE_NANOS = 70;
+    // Beyond a first-level hit, a private cache adds under 10 ns, a shared one 15 to 50, and anything else 90 or more.
+    private static final long OWN_CACHE_NANOS = 12;
+    private static final long SHARED_CACHE_NANOS = 65;
 
-    /** {@return how far away a range of at least a few pages is} It brings a few of its lines here. */
+    /** If first-level hits take longer than this, the JIT has not compiled the measurement, and it means nothing. */
+    private static final long COMPILED_NANOS = 100;
+
+    private static final int PRACTICE_RUNS = 1000;
+
+    /** Practice gets the measurement compiled; where that never helps, as with a slow clock, it ends. */
+    private static final AtomicInteger PRACTICE_LEFT = new AtomicInteger(200);
+
+    /**
+     * {@return how far away a range of at least a few cache lines is, or {@link #OWN_CACHE} if there is no telling} It
+     * brings a few of the lines here.
+     */
     public static Distance of(MemorySegment memory, long offset, long length) {
+        long first = time(memory, offset, length);
+        long again = time(memory, offset, length);
+        if (again > COMPILED_NANOS) {
+            if (PRACTICE_LEFT.get() > 0 && PRACTICE_LEFT.decrementAndGet() >= 0) {
+                for (int run = 0; run < PRACTICE_RUNS; run++) {
+                    time(memory, offset, length);
+                }
+            }
+            return OWN_CACHE;
+        }
+        long nanos = (first - again) / LINES;
+        return nanos > SHARED_CACHE_NANOS ? FAR : nanos > OWN_CACHE_NANOS ? SHARED_CACHE : OWN_CACHE;
+    }
+
+    private static long time(MemorySegment memory, long offset, long length) {
         long stride = length / LINES;
-        long before = System.nanoTime();
         long start = System.nanoTime();
         long at = offset;
         for (int i = 0; i < LINES; i++) {
             // Each address depends on the load before it, so the misses cannot overlap.
             at += stride - (memory.get(JAVA_BYTE, at) & 1);
         }
-        long nanos = (System.nanoTime() - start - (start - before)) / LINES;
-        return nanos > SHARED_CACHE_NANOS || at < 0 ? FAR : nanos > OWN_CACHE_NANOS ? SHARED_CACHE : OWN_CACHE;
+        // The sign of the last address is 0, and using it keeps the last load alive.
+        return System.nanoTime() - start + (at >>> (Long.SIZE - 1));
     }
 
     /** Reads every cache line of a range, to bring it to this core. Returns a value that keeps the reads alive. */

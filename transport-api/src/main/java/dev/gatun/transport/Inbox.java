@@ -98,6 +98,8 @@ final class Inbox implements Receiver {
             case Wire.ATOMIC -> atomic(route, word0, word1, word2, payload, offset);
             case Wire.DONE -> done(route, word0, word1 != 0, word2, payload, offset, length);
             case Wire.LANDED -> fetch(route, word0, word1, word2);
+            case Wire.HEADSTART -> scheduler.headstart.receive(route, word1, payload, offset, length);
+            case Wire.ADVICE -> route.peerWantsHeadstart = word0 != 0;
             case Wire.GOODBYE -> departures.left(route);
             default -> throw malformed(route, kind);
         }
@@ -108,7 +110,8 @@ final class Inbox implements Receiver {
     }
 
     private void offered(Route route, long word0, long word1, long word2, MemorySegment ticket, long at) {
-        long kind = Wire.get(ticket, at, Wire.DETAIL);
+        long detail = Wire.get(ticket, at, Wire.DETAIL);
+        long kind = route.access == Limits.Access.MAPPED ? detail & ~Wire.WITH_HEADSTART : detail;
         if (kind < 0 || kind >= Channel.KINDS) {
             throw malformed(route, Wire.OFFER);
         }
@@ -118,7 +121,9 @@ final class Inbox implements Receiver {
             offer.route = route;
             offer.length = Wire.get(ticket, at, Wire.LENGTH);
             read(ticket, at, Wire.get(ticket, at, Wire.ID), 0, offer.memory);
+            offer.headstart = kind != detail;
             handler.onOffer(route.peer, word0, word1, word2, offer);
+            offer.headstart = false;
         }
     }
 

@@ -11,6 +11,9 @@ public final class Offer {
     final RemoteMemory memory = new RemoteMemory();
     long length;
 
+    /** Whether the bytes are about to arrive unasked. */
+    boolean headstart;
+
     @Nullable
     Route route;
 

@@ -27,6 +27,7 @@ final class Poller {
     private static final long LONGEST_NAP_NANOS = Duration.ofMillis(4).toNanos();
 
     private static final Duration EVICTION_TIMEOUT = Duration.ofSeconds(2);
+    private static final BooleanSupplier NEVER = () -> false;
     private static final Layer NO_LAYER = () -> 0;
 
     private final Job job;
@@ -102,11 +103,19 @@ final class Poller {
     }
 
     private int pollOnce() {
+        return pollOnce(NEVER);
+    }
+
+    /** Stops early if what the transports deliver makes {@code done} true; the next poll does the rest. */
+    private int pollOnce(BooleanSupplier done) {
         polling = true;
         try {
             int work = first.poll();
             for (Transport transport : others) {
                 work += transport.poll();
+            }
+            if (work > 0 && done.getAsBoolean()) {
+                return work;
             }
             return work + scheduler.advance() + layer.advance();
         } catch (RuntimeException | Error e) {
@@ -127,7 +136,7 @@ final class Poller {
             int idle = 0;
             long idleSince = 0;
             while (!done.getAsBoolean()) {
-                if (pollOnce() > 0) {
+                if (pollOnce(done) > 0) {
                     idle = 0;
                     if (++busyPolls % POLLS_PER_CHORES == 0) {
                         doBusyChores();

@@ -48,6 +48,13 @@ final class Route {
     @Nullable
     CopyShare copyShare;
 
+    /** What takes the fragments of a {@link Headstart} from the peer. */
+    @Nullable
+    Operation headstart;
+
+    boolean peerWantsHeadstart;
+    boolean advisedHeadstart;
+
     Route(int peer, int jobRank, Link link, long channelId, boolean deviceAtomics) {
         this.peer = peer;
         this.jobRank = jobRank;

@@ -15,6 +15,7 @@ final class Scheduler {
 
     final OperationTable table = new OperationTable();
     final Requests requests;
+    final Headstart headstart;
 
     private final LibraryMemory memory;
     private final Consumer<Throwable> failJob;
@@ -34,6 +35,7 @@ final class Scheduler {
         slots = new SlotPool(memory);
         device = new DeviceMoves(this, slots, tally);
         requests = new Requests(this, tally);
+        headstart = new Headstart(this, tally);
     }
 
     /** Makes a flush wait for an operation that has not been submitted yet. */

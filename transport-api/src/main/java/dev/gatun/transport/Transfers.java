@@ -112,7 +112,9 @@ final class Transfers {
         Operation offer = table.open(route, bytes);
         lease(offer);
         GatunException failure = offer.failure;
-        if (failure != null || !scheduler.requests.offer(offer, kind, word0, word1, word2)) {
+        boolean headstart = Headstart.suits(offer);
+        int detail = headstart ? kind | Wire.WITH_HEADSTART : kind;
+        if (failure != null || !scheduler.requests.offer(offer, detail, word0, word1, word2)) {
             table.retire(offer);
             table.recycle(offer);
             if (failure != null) {
@@ -124,6 +126,9 @@ final class Transfers {
         offer.readable = true;
         offer.awaitsAnswer = true;
         offer.pending = 1;
+        if (headstart) {
+            scheduler.headstart.send(offer);
+        }
         return true;
     }
 
@@ -143,19 +148,26 @@ final class Transfers {
         long length = into.length();
         long source = offered.address;
         CopyShare share = shareFor(operation);
-        boolean senderCopies = length > 0 && (share != null ? !share.shouldRead(source, length) : !canGet(operation));
-        if (senderCopies) {
+        boolean reads =
+                length == 0 || (share != null ? share.shouldRead(source, length, offer.headstart) : canGet(operation));
+        if (offer.headstart && length == offer.length) {
+            Headstart.expect(operation);
+        } else if (reads) {
+            getOwnShare(operation, share != null);
+        } else {
             operation.flagged = true;
             askToPush(operation, 0);
-            if (share != null) {
-                share.measure(source, length);
-            }
-            return;
         }
+        if (share != null) {
+            Headstart.advise(route, !reads);
+        }
+    }
+
+    private void getOwnShare(Operation operation, boolean senderHelps) {
         operation.replyTo = operation.remote.id;
-        if (share != null && lease(operation)) {
-            askToPush(
-                    operation, GetPlanner.alignDown(operation.address(length / 2), CACHE_LINE) - operation.address(0));
+        if (senderHelps && lease(operation)) {
+            long middle = GetPlanner.alignDown(operation.address(operation.end / 2), CACHE_LINE);
+            askToPush(operation, middle - operation.address(0));
         } else {
             pull(operation);
         }

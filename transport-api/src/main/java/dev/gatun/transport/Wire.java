@@ -17,6 +17,8 @@ import java.lang.foreign.MemorySegment;
  *   ATOMIC    id       offset   reply    kind, operand, expected
  *   DONE      id       failed   value    the reason for a failure, in UTF-8
  *   LANDED    id       offset   length
+ *   HEADSTART          offset            bytes of the offer just before
+ *   ADVICE    whether to send a headstart from library memory
  *   GOODBYE
  * </pre>
  */
@@ -29,6 +31,11 @@ final class Wire {
     static final int DONE = OFFER + 5;
     static final int GOODBYE = OFFER + 6;
     static final int LANDED = OFFER + 7;
+    static final int HEADSTART = OFFER + 8;
+    static final int ADVICE = OFFER + 9;
+
+    /** Added to the kind in an OFFER whose bytes follow it. */
+    static final int WITH_HEADSTART = 1 << 8;
 
     // The fields of a ticket, which describes some of the sender's memory.
     static final int LENGTH = 0;

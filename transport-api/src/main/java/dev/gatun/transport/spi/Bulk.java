@@ -11,7 +11,10 @@ import java.lang.invoke.MethodHandle;
  */
 public final class Bulk {
     /** Below this, libc uses a vector loop too. */
-    private static final long LIBC_BYTES = 2304;
+    public static final long STRING_BYTES = 2304;
+
+    /** From here on libc repays its call wherever the lines are. */
+    private static final long LIBC_BYTES = 12 * 1024;
 
     /** The JVM cannot reach a safepoint during a critical call, so each is kept short. */
     private static final long LONGEST_CALL_BYTES = 1 << 20;
@@ -30,7 +33,17 @@ public final class Bulk {
 
     /** As {@link MemorySegment#copy(MemorySegment, long, MemorySegment, long, long)}, for ranges that do not overlap. */
     public static void copy(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
-        if (bytes < LIBC_BYTES || to.isReadOnly()) {
+        copy(from, fromOffset, to, toOffset, bytes, LIBC_BYTES);
+    }
+
+    /** As {@link #copy}, into memory that another core has read since this one last wrote it. */
+    public static void publish(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes) {
+        copy(from, fromOffset, to, toOffset, bytes, STRING_BYTES);
+    }
+
+    private static void copy(
+            MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long bytes, long libcBytes) {
+        if (bytes < libcBytes || to.isReadOnly()) {
             MemorySegment.copy(from, fromOffset, to, toOffset, bytes);
         } else {
             copyWithLibc(from, fromOffset, to, toOffset, bytes);

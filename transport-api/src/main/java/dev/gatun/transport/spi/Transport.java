@@ -33,6 +33,11 @@ public interface Transport extends AutoCloseable {
     boolean trySend(
             int peer, int kind, long word0, long word1, long word2, MemorySegment payload, long offset, int length);
 
+    /** {@return whether so many messages, with so many bytes between them, would all be accepted now} May say no. */
+    default boolean hasRoom(int peer, long bytes, long messages) {
+        return false;
+    }
+
     /**
      * Registers library memory for local and remote reads, writes and atomics. The channel keeps the memory alive
      * while it is in use, but may close the registration after the memory has been freed.

@@ -39,6 +39,8 @@ final class RingReader {
         int offset = (int) start & (capacity - 1);
         long header = (long) WORD.getAcquire(ring, (long) offset);
         if ((header & RingLayout.LAP_MASK) != RingLayout.lap(start, capacity)) {
+            // A short payload is in the next line. Watching that too lets it cross alongside its header, not after it.
+            long _ = (long) WORD.getAcquire(ring, (long) offset + RingLayout.LINE);
             return false;
         }
         int length = RingLayout.length(header);

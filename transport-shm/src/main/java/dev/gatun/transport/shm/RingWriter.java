@@ -7,11 +7,13 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import dev.gatun.transport.spi.Bulk;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.Objects;
 
 /** The sending end of a ring. */
 final class RingWriter {
     private final MemorySegment ring;
     private final Doorbell reader;
+    private final UnfencedCopy longCopy;
     private final int capacity;
     private final long readerPositionOffset;
 
@@ -22,7 +24,8 @@ final class RingWriter {
     private long readerPosition;
 
     /** Starts at a position that is a multiple of the capacity, and that the ring holds as the reader's. */
-    RingWriter(MemorySegment ring, RingLayout layout, Doorbell reader) {
+    RingWriter(MemorySegment ring, RingLayout layout, Doorbell reader, UnfencedCopy longCopy) {
+        this.longCopy = longCopy;
         this.ring = ring;
         this.reader = reader;
         capacity = layout.capacity();
@@ -49,7 +52,14 @@ final class RingWriter {
             holdsPayload[next / LINE] = false;
             ring.set(JAVA_LONG_UNALIGNED, next, 0);
         }
-        Bulk.copy(payload, from, ring, (long) offset + RingLayout.payloadOffset(length), length);
+        long to = (long) offset + RingLayout.payloadOffset(length);
+        if (length < Bulk.STRING_BYTES) {
+            MemorySegment.copy(payload, from, ring, to, length);
+        } else {
+            Objects.checkFromIndexSize(from, length, payload.byteSize());
+            Objects.checkFromIndexSize(to, length, readerPositionOffset);
+            longCopy.copy(payload, from, ring, to, length);
+        }
         ring.set(JAVA_LONG_UNALIGNED, (long) offset + RingLayout.WORD0, word0);
         ring.set(JAVA_LONG_UNALIGNED, (long) offset + RingLayout.WORD1, word1);
         ring.set(JAVA_LONG_UNALIGNED, (long) offset + RingLayout.WORD2, word2);
@@ -57,6 +67,11 @@ final class RingWriter {
         position = end;
         reader.ring();
         return true;
+    }
+
+    boolean hasRoom(long bytes) {
+        long end = position + bytes + LINE;
+        return bytes < capacity && (end - readerPosition <= capacity || hasRoomUpTo(end));
     }
 
     private boolean hasRoomUpTo(long end) {

@@ -1,8 +1,8 @@
 package dev.gatun.transport.shm;
 
-import dev.gatun.transport.spi.Bulk;
 import dev.gatun.transport.GatunException;
 import dev.gatun.transport.shm.bindings.timespec;
+import dev.gatun.transport.spi.Bulk;
 import dev.gatun.transport.spi.GetAlignment;
 import dev.gatun.transport.spi.Limits;
 import dev.gatun.transport.spi.Receiver;
@@ -24,14 +24,20 @@ final class ShmTransport implements Transport {
     private static final int RINGS_BYTES = 4 << 20;
 
     private static final int SMALLEST_RING = 32 << 10;
-    private static final int LARGEST_RING = Integer.getInteger("x.ring", 1024) << 10;
-    private static final int BOARD_BYTES = 576 << 10;
-    private static final int EAGER_BYTES = Integer.getInteger("x.eager", 8) << 10;
+    private static final int LARGEST_RING = 512 << 10;
+    private static final int BOARD_BYTES = 832 << 10;
+    private static final int EAGER_BYTES = 8 << 10;
 
     /** The JVM cannot reach a safepoint in the middle of one copy. */
     private static final long LARGEST_COPY = 16 << 20;
 
-    private record Peer(int jobRank, RingWriter writer, Doorbell doorbell, MemorySegment board, MemorySegment heap, long heapAddress) {}
+    private record Peer(
+            int jobRank,
+            RingWriter writer,
+            Doorbell doorbell,
+            MemorySegment board,
+            MemorySegment heap,
+            long heapAddress) {}
 
     private final ShmHeap heap;
     private final KeyTable keys;
@@ -45,6 +51,7 @@ final class ShmTransport implements Transport {
     private final MemoryFile file;
     private final MemorySegment inbox;
     private final Doorbell doorbell;
+    private final UnfencedCopy longCopy;
     private final Peer[] peers;
     private RingReader[] readers = {};
 
@@ -56,6 +63,7 @@ final class ShmTransport implements Transport {
         layout = layoutFor(reached);
         limits = limitsFor(reached);
         ringStride = Math.ceilDiv(layout.bytes(), Posix.PAGE_BYTES) * Posix.PAGE_BYTES;
+        longCopy = new UnfencedCopy(heap.own());
         peers = new Peer[size];
         file = MemoryFile.create("rings", ringOffset(size));
         try {
@@ -70,7 +78,7 @@ final class ShmTransport implements Transport {
 
     private static RingLayout layoutFor(int ranks) {
         int capacity = Math.clamp(Integer.highestOneBit(RINGS_BYTES / ranks), SMALLEST_RING, LARGEST_RING);
-        return new RingLayout(capacity, Math.clamp(capacity / 8, EAGER_BYTES, Integer.getInteger("x.frag", 16) << 10));
+        return new RingLayout(capacity, Math.clamp(capacity / 8, EAGER_BYTES, 64 << 10));
     }
 
     static Limits limitsFor(int ranks) {
@@ -112,7 +120,7 @@ final class ShmTransport implements Transport {
             MemorySegment front = theirs.map(0, ringOffset(0), arena);
             theirDoorbell = new Doorbell(front);
             board = front.asSlice(Posix.PAGE_BYTES);
-            writer = new RingWriter(theirs.map(ringOffset(rank), ringStride, arena), layout, theirDoorbell);
+            writer = new RingWriter(theirs.map(ringOffset(rank), ringStride, arena), layout, theirDoorbell, longCopy);
         }
         MemorySegment theirHeap = heap.attach(jobRank, MemoryFile.Address.read(fields), fields.getLong());
         peers[peer] = new Peer(jobRank, writer, theirDoorbell, board, theirHeap, heap.addressOf(jobRank));
@@ -125,6 +133,11 @@ final class ShmTransport implements Transport {
     public boolean trySend(
             int peer, int kind, long word0, long word1, long word2, MemorySegment payload, long offset, int length) {
         return peers[peer].writer.tryWrite(kind, word0, word1, word2, payload, offset, length);
+    }
+
+    @Override
+    public boolean hasRoom(int peer, long bytes, long messages) {
+        return peers[peer].writer.hasRoom(bytes + messages * 2 * RingLayout.LINE);
     }
 
     @Override
@@ -141,13 +154,11 @@ final class ShmTransport implements Transport {
         long remote = transfer.remoteAddress() - peer.heapAddress;
         switch (transfer.kind()) {
             case PUT -> {
-                Bulk.copy(
-                        transfer.localSegment(), transfer.localOffset(), peer.heap, remote, transfer.length());
+                Bulk.copy(transfer.localSegment(), transfer.localOffset(), peer.heap, remote, transfer.length());
                 transfer.complete(0);
             }
             case GET -> {
-                Bulk.copy(
-                        peer.heap, remote, transfer.localSegment(), transfer.localOffset(), transfer.length());
+                Bulk.copy(peer.heap, remote, transfer.localSegment(), transfer.localOffset(), transfer.length());
                 // A peer withdraws a key before its memory goes, so one that is still good vouches for what we read.
                 VarHandle.acquireFence();
                 if (!refuseStaleKey(peer, transfer)) {
@@ -198,7 +209,10 @@ final class ShmTransport implements Transport {
     }
 
     @Override
+    @SuppressWarnings("restricted")
     public void close() {
+        // An arena runs its newest cleanup first, so this comes before the unmapping.
+        MemorySegment _ = MemorySegment.NULL.reinterpret(arena, _ -> longCopy.awaitEnd());
         arena.close();
         file.close();
     }

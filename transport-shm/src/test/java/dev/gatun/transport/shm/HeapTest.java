@@ -33,8 +33,10 @@ class HeapTest {
     @Test
     void freedNeighboursMergeAndComeBackZeroed() {
         run(1, Settings.defaults().with("shm.heap-size", "1M"), job -> {
-            List<MemorySegment> quarters =
-                    Stream.generate(() -> job.allocate(256 << 10).fill((byte) 1)).limit(4).toList();
+            List<MemorySegment> quarters = Stream.generate(
+                            () -> job.allocate(256 << 10).fill((byte) 1))
+                    .limit(4)
+                    .toList();
             assertThatThrownBy(() -> job.allocate(1)).hasMessageContaining("GATUN_SHM_HEAP_SIZE");
             for (int quarter : new int[] {0, 2, 3, 1}) {
                 job.free(quarters.get(quarter));

@@ -25,7 +25,7 @@ class RingTest implements Receiver {
         MemorySegment ring = arena.allocate(LAYOUT.bytes(), RingLayout.LINE);
         ring.set(ValueLayout.JAVA_LONG, LAYOUT.readerPositionOffset(), start);
         Doorbell doorbell = new Doorbell(arena.allocate(ValueLayout.JAVA_INT));
-        RingWriter writer = new RingWriter(ring, LAYOUT, doorbell);
+        RingWriter writer = new RingWriter(ring, LAYOUT, doorbell, new UnfencedCopy(MemorySegment.NULL));
         RingReader reader = new RingReader(ring, LAYOUT, doorbell, 3);
         Random random = new Random(start);
         long sent = 0;
@@ -53,7 +53,8 @@ class RingTest implements Receiver {
     public void onMessage(
             int peer, int kind, long word0, long word1, long word2, MemorySegment payload, long offset, int length) {
         assertThat(new long[] {peer, kind, word0, word1, word2}).containsExactly(3, 255, delivered, ~delivered, -1);
-        assertThat(payload.asSlice(offset, length).toArray(ValueLayout.JAVA_BYTE)).isEqualTo(expected.remove());
+        assertThat(payload.asSlice(offset, length).toArray(ValueLayout.JAVA_BYTE))
+                .isEqualTo(expected.remove());
         delivered++;
     }
 
