@@ -9,17 +9,25 @@ import org.jspecify.annotations.Nullable;
 /**
  * Non-blocking sends and receives that are awaited together, as in a halo exchange. Each starts when it is added, and
  * its buffer is Gatun's until {@link #await} returns. A batch can be used again and again, and then allocates nothing.
- * It belongs to the thread that is using its communicator.
+ * From the third send in a row to one rank, small segments travel in bundles, the last of which leaves when this thread
+ * next waits or tests. It belongs to the thread that is using its communicator.
  *
  * {@snippet :
  * batch.receive(leftHalo, left, 0).send(rightEdge, right, 0).await();
  * }
  */
 public final class Batch {
+    /** So many sends in a row to one rank leave at once, so that a halo exchange is never held back. */
+    private static final int SENT_ALONE = 2;
+
+    private static final long NOBODY = Long.MIN_VALUE;
+
     private final PointToPoint owner;
     private Pending[] started = new Pending[8];
     private int count;
     private int ended;
+    private long lastDestination = NOBODY;
+    private int run;
     private @Nullable GatunException failure;
 
     Batch(PointToPoint owner) {
@@ -33,7 +41,16 @@ public final class Batch {
 
     /** Starts sending a whole segment. {@return this batch} */
     public Batch send(MemorySegment message, int destination, int tag) {
-        return add(owner.startSend(owner.span(message, false), destination, tag));
+        run = destination == lastDestination ? run + 1 : 0;
+        if (run >= SENT_ALONE && tag >= 0) {
+            owner.channel.enter();
+            if (owner.mailbox.tryBundle(message, destination, tag)) {
+                return this;
+            }
+        }
+        add(owner.startSend(message, destination, tag));
+        lastDestination = destination;
+        return this;
     }
 
     /** Starts {@link PointToPoint#receive(Buffer, int, int) a receive}. {@return this batch} */
@@ -64,6 +81,10 @@ public final class Batch {
      */
     public void await() {
         owner.mailbox.enterIfOpen();
+        if (lastDestination != NOBODY) {
+            owner.mailbox.sendBundle();
+            lastDestination = NOBODY;
+        }
         for (; ended < count; ended++) {
             Pending pending = started[ended];
             owner.mailbox.await(pending);

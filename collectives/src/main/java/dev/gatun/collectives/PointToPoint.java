@@ -66,7 +66,7 @@ public abstract sealed class PointToPoint permits DataMovement {
 
     /** Sends a whole segment, and returns when it can be reused. */
     public void send(MemorySegment message, int destination, int tag) {
-        complete(startSend(span(message, false), destination, tag));
+        complete(startSend(message, destination, tag));
     }
 
     /** Sends a buffer's readable bytes, and returns when it can be reused. */
@@ -98,7 +98,7 @@ public abstract sealed class PointToPoint permits DataMovement {
 
     /** Starts a send. Do not change the segment until the request completes. */
     public Request isend(MemorySegment message, int destination, int tag) {
-        return Request.of(this, startSend(span(message, false), destination, tag));
+        return Request.of(this, startSend(message, destination, tag));
     }
 
     /** Starts a send. The caller may release its reference at once, but must not change the bytes. */
@@ -207,6 +207,14 @@ public abstract sealed class PointToPoint permits DataMovement {
     Pending startSend(Span message, int destination, int tag) {
         checkSend(destination, tag);
         return mailbox.send(message, destination, tag, 0, 0);
+    }
+
+    @Nullable
+    Pending startSend(MemorySegment message, int destination, int tag) {
+        checkSend(destination, tag);
+        return mailbox.trySendNow(message, destination, tag)
+                ? null
+                : mailbox.send(span(message, false), destination, tag, 0, 0);
     }
 
     Receive startReceive(Span into, int source, int tag) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gatun.transport.GatunException;
 import dev.gatun.transport.Job;
+import dev.gatun.transport.PathCounters;
 import dev.gatun.transport.PeerFailedException;
 import dev.gatun.transport.spi.Limits;
 import io.netty.buffer.ByteBuf;
@@ -240,6 +241,61 @@ class MessagingTest {
                 batch.send(out, left, 0).send(out, right, 0).await();
                 Payload.check(in.asSlice(0, LARGE), 10 * step + left);
                 Payload.check(in.asSlice(LARGE), 10 * step + right);
+            }
+        });
+    }
+
+    @Test
+    void bundledMessagesKeepTheirPlaceAmongOthersAndCountOnlyTheirPayload() {
+        run(2, world -> {
+            Random random = new Random(5);
+            int[] sizes = random.ints(400, 0, 14)
+                    .map(bits -> random.nextInt(1 << bits))
+                    .toArray();
+            if (world.rank() == 1) {
+                MemorySegment into = world.allocate(1 << 13);
+                for (int i = 0; i < sizes.length; i++) {
+                    assertThat(world.receive(into, 0, ANY_TAG)).isEqualTo(new Status(0, i, sizes[i]));
+                    Payload.check(into.asSlice(0, sizes[i]), i);
+                }
+                return;
+            }
+            Batch batch = world.batch();
+            for (int i = 0; i < sizes.length; i++) {
+                MemorySegment message = Payload.fill(Payload.HEAP.allocate(world, sizes[i]), i);
+                if (i % 37 == 36) {
+                    world.send(message, 1, i);
+                } else {
+                    batch.send(message, 1, i);
+                }
+            }
+            batch.await();
+        });
+        run(1, world -> {
+            PathCounters before = world.job().paths();
+            MemorySegment message = world.allocate(10);
+            Batch batch = world.batch();
+            for (int i = 0; i < 50; i++) {
+                batch.send(message, 0, 0).receive(Payload.HEAP.allocate(world, 10), 0, 0);
+            }
+            batch.await();
+            PathCounters counted = world.job().paths().minus(before);
+            assertThat(counted.inline() + counted.eager()).isEqualTo(500);
+        });
+    }
+
+    @Test
+    void aLargeMessageThatCameBeforeItsReceiveIsWhole() {
+        run(2, world -> {
+            for (Payload kind : Payload.values()) {
+                MemorySegment buffer = kind.allocate(world, LARGE);
+                if (world.rank() == 0) {
+                    world.send(Payload.fill(buffer, 3), 1, 0);
+                } else {
+                    world.probe(0, 0);
+                    world.receive(buffer, 0, 0);
+                    Payload.check(buffer, 3);
+                }
             }
         });
     }

@@ -8,7 +8,6 @@ import dev.gatun.transport.MessageHandler;
 import dev.gatun.transport.Offer;
 import dev.gatun.transport.Span;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -26,16 +25,14 @@ final class Incoming implements MessageHandler {
     private final Channel channel;
     private final int rank;
     private final Credits credits;
-    private final MatchTable<Receive> posted = new MatchTable<>();
-    private final ArrayDeque<Receive> pool = new ArrayDeque<>();
+    private final Posted posted = new Posted();
     private final Span scratch = new Span();
 
     /** Stands for the latest probe that found nothing, so that a sender without credit can be asked for it. */
     private final MatchTable.Entry<Boolean> probed = new MatchTable.Entry<>(true);
 
     private boolean probing;
-    private long nextSequence;
-    private int wildcards;
+    private @Nullable Receive pool;
     private long lastWantNanos;
     private long arrivedFromSelf;
 
@@ -47,7 +44,8 @@ final class Incoming implements MessageHandler {
     }
 
     Receive start(Span into, int source, long tag) {
-        Receive receive = pool.isEmpty() ? new Receive(this) : pool.removeLast();
+        Receive receive = pool == null ? new Receive(this) : pool;
+        pool = receive.next;
         receive.start(into);
         Envelope early = unexpected.oldest(source, tag);
         if (early != null) {
@@ -55,12 +53,7 @@ final class Incoming implements MessageHandler {
         } else if (source != ANY && channel.hasLeft(source)) {
             receive.end(channel.leftEarly(source));
         } else {
-            receive.sequence = nextSequence++;
-            receive.posted = true;
-            posted.add(receive.entry, source, tag);
-            if (source == ANY || tag == ANY) {
-                wildcards++;
-            }
+            posted.add(receive, source, tag);
         }
         return receive;
     }
@@ -128,30 +121,11 @@ final class Incoming implements MessageHandler {
         if (source == rank) {
             arrivedFromSelf++;
         }
-        MatchTable.Entry<Receive> match = posted.oldest(source, tag);
-        if (wildcards > 0 && Mailbox.isUsers(tag)) {
-            match = older(match, posted.oldest(ANY, tag));
-            match = older(match, posted.oldest(source, ANY));
-            match = older(match, posted.oldest(ANY, ANY));
-        }
-        if (match == null) {
-            return null;
-        }
-        unpost(match.item);
-        return match.item;
-    }
-
-    private static MatchTable.@Nullable Entry<Receive> older(
-            MatchTable.@Nullable Entry<Receive> one, MatchTable.@Nullable Entry<Receive> other) {
-        return one == null || (other != null && other.item.sequence - one.item.sequence < 0) ? other : one;
+        return posted.claim(source, tag);
     }
 
     void unpost(Receive receive) {
-        receive.posted = false;
-        posted.remove(receive.entry);
-        if (receive.entry.source == ANY || receive.entry.tag == ANY) {
-            wildcards--;
-        }
+        posted.remove(receive);
     }
 
     long arrivedFromSelf() {
@@ -163,7 +137,7 @@ final class Incoming implements MessageHandler {
         if (!credits.mayBeFlooded() || System.nanoTime() - lastWantNanos < WANT_INTERVAL_NANOS) {
             return;
         }
-        List<MatchTable.Entry<Receive>> waiting = posted.oldestOfEachKey();
+        List<MatchTable.Entry<Receive>> waiting = posted.patterns();
         for (int peer = 0; peer < channel.size(); peer++) {
             if (credits.isOutOfCredit(peer)) {
                 Set<Long> tags = new LinkedHashSet<>();
@@ -186,19 +160,20 @@ final class Incoming implements MessageHandler {
     }
 
     void failPosted(IntPredicate sources, GatunException cause) {
-        for (MatchTable.Entry<Receive> key : posted.oldestOfEachKey()) {
+        for (MatchTable.Entry<Receive> key : posted.patterns()) {
             int source = key.source;
             long tag = key.tag;
             if (sources.test(source)) {
-                for (var entry = posted.oldest(source, tag); entry != null; entry = posted.oldest(source, tag)) {
-                    unpost(entry.item);
-                    entry.item.end(cause);
+                for (Receive next = posted.oldest(source, tag); next != null; next = posted.oldest(source, tag)) {
+                    posted.remove(next);
+                    next.end(cause);
                 }
             }
         }
     }
 
     void recycle(Receive receive) {
-        pool.addLast(receive);
+        receive.next = pool;
+        pool = receive;
     }
 }

@@ -4,6 +4,7 @@ import dev.gatun.transport.Channel;
 import dev.gatun.transport.GatunException;
 import dev.gatun.transport.Layer;
 import dev.gatun.transport.Span;
+import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -18,17 +19,19 @@ public final class Mailbox implements Layer {
     public static final int ANY = -1;
 
     /** Kinds of active message below this one are the mailbox's. */
-    public static final int FIRST_FREE_KIND = 3;
+    public static final int FIRST_FREE_KIND = 4;
 
     static final int MESSAGE = 0;
     static final int CREDIT = 1;
     static final int WANT = 2;
+    static final int BUNDLE = 3;
 
     private final Channel channel;
     private final Credits credits;
     private final Outgoing outgoing;
     private final Incoming incoming;
     private final Probe probe = new Probe();
+    private final BooleanSupplier bundleSent;
 
     private Layer above = () -> 0;
     private int departed;
@@ -51,6 +54,9 @@ public final class Mailbox implements Layer {
         channel.setHandler(MESSAGE, incoming);
         channel.setHandler(CREDIT, (source, credit, _, _, _, _, _) -> outgoing.onCredit(source, credit));
         channel.setHandler(WANT, (source, tag, _, _, _, _, _) -> outgoing.onWant(source, tag));
+        channel.setHandler(
+                BUNDLE, (source, _, _, _, bytes, at, length) -> Bundle.deliver(source, bytes, at, length, incoming));
+        bundleSent = outgoing::trySendBundle;
         channel.setLayer(this);
     }
 
@@ -83,6 +89,27 @@ public final class Mailbox implements Layer {
     /** Starts a send. {@return null if it is over already, which is the rule for small messages} */
     public @Nullable Pending send(Span message, int destination, long tag, long word1, long word2) {
         return outgoing.start(message, destination, tag, word1, word2);
+    }
+
+    /** A short cut for the commonest send. {@return whether it is over; if not, nothing has happened} */
+    public boolean trySendNow(MemorySegment message, int destination, long tag) {
+        return outgoing.trySendNow(message, destination, tag);
+    }
+
+    /**
+     * Copies a small message into a bundle, which leaves when it is full, at the next poll or in {@link #sendBundle}.
+     *
+     * @return false if the message must be sent in the usual way
+     */
+    public boolean tryBundle(MemorySegment message, int destination, int tag) {
+        return outgoing.tryBundle(message, destination, tag);
+    }
+
+    /** Waits until what {@link #tryBundle} took has left. */
+    public void sendBundle() {
+        if (!outgoing.trySendBundle()) {
+            channel.await(bundleSent);
+        }
     }
 
     /** Starts a receive, which may be over on return. */

@@ -3,6 +3,8 @@ package dev.gatun.collectives.messaging;
 import dev.gatun.transport.Channel;
 import dev.gatun.transport.GatunException;
 import dev.gatun.transport.Span;
+import dev.gatun.transport.spi.Limits;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,6 +15,7 @@ final class Outgoing {
     private static final class Peer {
         final int rank;
         final long eagerBytes;
+        final int maxSendBytes;
         final ArrayDeque<Send> backlog = new ArrayDeque<>(0);
         long credit;
         long sent;
@@ -20,9 +23,11 @@ final class Outgoing {
         /** How many messages of the backlog are {@link Send#wanted}. */
         int wanted;
 
+        /** Whether a backlog or the bundle is ahead of any new message. */
         boolean listed;
 
-        Peer(int rank, long eagerBytes, long credit) {
+        Peer(int rank, long eagerBytes, int maxSendBytes, long credit) {
+            this.maxSendBytes = maxSendBytes;
             this.rank = rank;
             this.eagerBytes = eagerBytes;
             this.credit = credit;
@@ -35,6 +40,10 @@ final class Outgoing {
     private final List<Peer> backedUp = new ArrayList<>();
     private final MatchTable<Send> backlogByTag = new MatchTable<>();
     private final ArrayDeque<Send> pool = new ArrayDeque<>();
+    private final Bundle bundle = new Bundle();
+
+    /** Whom the bundle is for, while it holds anything. */
+    private int bundled;
 
     Outgoing(Channel channel) {
         this.channel = channel;
@@ -42,7 +51,8 @@ final class Outgoing {
         reservedForOffers = budget / 4;
         peers = new Peer[channel.size()];
         for (int rank = 0; rank < peers.length; rank++) {
-            peers[rank] = new Peer(rank, Math.min(channel.limits(rank).eagerBytes(), budget / 4), budget);
+            Limits limits = channel.limits(rank);
+            peers[rank] = new Peer(rank, Math.min(limits.eagerBytes(), budget / 4), limits.maxSendBytes(), budget);
         }
     }
 
@@ -50,31 +60,85 @@ final class Outgoing {
     Send start(Span message, int destination, long tag, long word1, long word2) {
         Peer peer = peers[destination];
         if (!peer.listed
-                && isEager(peer, message, reservedForOffers)
+                && isEager(peer, message.length(), reservedForOffers)
                 && trySendWhole(peer, message, tag, word1, word2)) {
             return null;
         }
         return startSlowly(peer, message, tag, word1, word2);
     }
 
+    boolean trySendNow(MemorySegment message, int destination, long tag) {
+        Peer peer = peers[destination];
+        long length = message.byteSize();
+        if (peer.listed
+                || !isEager(peer, length, reservedForOffers)
+                || !channel.trySend(destination, Mailbox.MESSAGE, tag, 0, 0, message, 0, (int) length)) {
+            return false;
+        }
+        spend(peer, length);
+        return true;
+    }
+
+    boolean tryBundle(MemorySegment message, int destination, int tag) {
+        Peer peer = peers[destination];
+        long length = message.byteSize();
+        if (length > Bundle.LARGEST_MESSAGE || !peer.backlog.isEmpty() || !isEager(peer, length, reservedForOffers)) {
+            trySendBundle();
+            return false;
+        }
+        if (bundled != destination || !bundle.hasRoom(length, peer.maxSendBytes)) {
+            if (!trySendBundle() || !bundle.hasRoom(length, peer.maxSendBytes)) {
+                return false;
+            }
+            bundled = destination;
+        }
+        bundle.add(message, tag);
+        spend(peer, length);
+        list(peer);
+        if (bundle.isFull()) {
+            trySendBundle();
+        }
+        return true;
+    }
+
+    /** {@return whether no bundle is waiting any more} */
+    boolean trySendBundle() {
+        if (bundle.isEmpty()) {
+            return true;
+        }
+        if (!bundle.trySend(channel, bundled)) {
+            return false;
+        }
+        Peer peer = peers[bundled];
+        if (peer.backlog.isEmpty() && backedUp.getLast() == peer) {
+            peer.listed = false;
+            backedUp.removeLast();
+        }
+        return true;
+    }
+
+    private void list(Peer peer) {
+        if (!peer.listed) {
+            peer.listed = true;
+            backedUp.add(peer);
+        }
+    }
+
     private Send startSlowly(Peer peer, Span message, long tag, long word1, long word2) {
         Send send = pool.isEmpty() ? new Send(this) : pool.removeLast();
         send.start(message, peer.rank, tag, word1, word2);
-        if (!peer.listed && !isEager(peer, message, reservedForOffers) && tryOffer(peer, send)) {
+        if (!peer.listed && !isEager(peer, message.length(), reservedForOffers) && tryOffer(peer, send)) {
             return send;
         }
         message.retain();
         peer.backlog.addLast(send);
         backlogByTag.add(send.entry, peer.rank, tag);
-        if (!peer.listed) {
-            peer.listed = true;
-            backedUp.add(peer);
-        }
+        list(peer);
         return send;
     }
 
-    private static boolean isEager(Peer peer, Span message, long reserve) {
-        return message.length() <= peer.eagerBytes && peer.credit - Credits.cost(message.length()) >= reserve;
+    private static boolean isEager(Peer peer, long length, long reserve) {
+        return length <= peer.eagerBytes && peer.credit - Credits.cost(length) >= reserve;
     }
 
     private boolean trySendWhole(Peer peer, Span message, long tag, long word1, long word2) {
@@ -101,9 +165,15 @@ final class Outgoing {
     }
 
     int advance() {
-        int sent = 0;
+        if (backedUp.isEmpty()) {
+            return 0;
+        }
+        int sent = !bundle.isEmpty() && trySendBundle() ? 1 : 0;
         for (int i = backedUp.size() - 1; i >= 0; i--) {
             Peer peer = backedUp.get(i);
+            if (peer.rank == bundled && !bundle.isEmpty()) {
+                continue;
+            }
             while (!peer.backlog.isEmpty() && trySendOldest(peer)) {
                 sent++;
             }
@@ -123,7 +193,7 @@ final class Outgoing {
             return true;
         }
         // Credit comes back in steps smaller than the reserve, so a long queue would otherwise go out as offers alone.
-        boolean eager = isEager(peer, send.bytes, peer.backlog.size() > 1 ? 0 : reservedForOffers);
+        boolean eager = isEager(peer, send.bytes.length(), peer.backlog.size() > 1 ? 0 : reservedForOffers);
         try {
             if (!(eager ? trySendWhole(peer, send.bytes, send.tag, send.word1, send.word2) : tryOffer(peer, send))) {
                 return false;

@@ -21,6 +21,10 @@ public final class Receive extends Pending implements Completion {
 
     boolean posted;
 
+    /** Links the queue of posted receives, and the pool. */
+    @Nullable
+    Receive next;
+
     private int source;
     private long tag;
     private long length;
