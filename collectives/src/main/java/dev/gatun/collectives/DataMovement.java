@@ -63,7 +63,16 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
         return arguments[collective.ordinal()];
     }
 
+    final void run(Call call) {
+        complete(start(call, true));
+    }
+
     final @Nullable Pending start(Call call) {
+        return start(call, false);
+    }
+
+    private @Nullable Pending start(Call call, boolean blocking) {
+        call.blocking = blocking;
         Pending pending = dispatcher.start(call);
         arguments[call.collective.ordinal()].started();
         return pending;
@@ -71,7 +80,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Returns once every rank has called it. */
     public void barrier() {
-        complete(start(arguments(BARRIER).of(null, null, null, 0)));
+        run(arguments(BARRIER).of(null, null, null, 0));
     }
 
     /** Starts {@link #barrier()}. */
@@ -81,7 +90,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Copies the root's buffer to every other rank's. */
     public void bcast(Buffer buffer, int root) {
-        complete(start(arguments(BCAST).of(buffer, buffer, null, root)));
+        run(arguments(BCAST).of(buffer, buffer, null, root));
     }
 
     /** Starts {@link #bcast(Buffer, int)}. */
@@ -91,7 +100,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Broadcasts down a k-ary tree. With replies, a rank returns once all the ranks below it have the data. */
     public void bcast(Buffer buffer, int root, Tree tree) {
-        complete(start(arguments(BCAST).bcast(buffer, root, tree)));
+        run(arguments(BCAST).bcast(buffer, root, tree));
     }
 
     /** Starts {@link #bcast(Buffer, int, Tree)}. */
@@ -126,7 +135,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Puts every rank's {@code in} in the root's {@code out}, in rank order. */
     public void gather(Buffer in, @Nullable Buffer out, int root) {
-        complete(start(arguments(GATHER).of(in, out, null, root)));
+        run(arguments(GATHER).of(in, out, null, root));
     }
 
     /** Starts {@link #gather(Buffer, Buffer, int)}. */
@@ -136,7 +145,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Gathers in place: the root passes all the blocks, with its own filled in, and other ranks pass theirs. */
     public void gather(Buffer buffer, int root) {
-        complete(start(arguments(GATHER).of(buffer, buffer, null, root)));
+        run(arguments(GATHER).of(buffer, buffer, null, root));
     }
 
     /** Starts {@link #gather(Buffer, int)}. */
@@ -146,7 +155,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Puts every rank's {@code in} in its block of the root's {@code out}. */
     public void gatherv(Buffer in, @Nullable Buffer out, @Nullable Blocks blocks, int root) {
-        complete(start(arguments(GATHERV).of(in, null, out, blocks, null, root)));
+        run(arguments(GATHERV).of(in, null, out, blocks, null, root));
     }
 
     /** Starts {@link #gatherv(Buffer, Buffer, Blocks, int)}. */
@@ -156,7 +165,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Gathers uneven blocks in place, as {@link #gather(Buffer, int)} does equal ones. */
     public void gatherv(Buffer buffer, @Nullable Blocks blocks, int root) {
-        complete(start(arguments(GATHERV).of(buffer, null, buffer, blocks, null, root)));
+        run(arguments(GATHERV).of(buffer, null, buffer, blocks, null, root));
     }
 
     /** Starts {@link #gatherv(Buffer, Blocks, int)}. */
@@ -166,7 +175,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Cuts the root's {@code in} into equal blocks, and puts one in each rank's {@code out}. */
     public void scatter(@Nullable Buffer in, Buffer out, int root) {
-        complete(start(arguments(SCATTER).of(in, out, null, root)));
+        run(arguments(SCATTER).of(in, out, null, root));
     }
 
     /** Starts {@link #scatter(Buffer, Buffer, int)}. */
@@ -176,7 +185,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Scatters in place: the root passes all the blocks and keeps them, and other ranks pass room for theirs. */
     public void scatter(Buffer buffer, int root) {
-        complete(start(arguments(SCATTER).of(buffer, buffer, null, root)));
+        run(arguments(SCATTER).of(buffer, buffer, null, root));
     }
 
     /** Starts {@link #scatter(Buffer, int)}. */
@@ -186,7 +195,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Puts each rank's block of the root's {@code in} in its {@code out}. */
     public void scatterv(@Nullable Buffer in, @Nullable Blocks blocks, Buffer out, int root) {
-        complete(start(arguments(SCATTERV).of(in, blocks, out, null, null, root)));
+        run(arguments(SCATTERV).of(in, blocks, out, null, null, root));
     }
 
     /** Starts {@link #scatterv(Buffer, Blocks, Buffer, int)}. */
@@ -196,7 +205,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Scatters uneven blocks in place, as {@link #scatter(Buffer, int)} does equal ones. */
     public void scatterv(Buffer buffer, @Nullable Blocks blocks, int root) {
-        complete(start(arguments(SCATTERV).of(buffer, blocks, buffer, null, null, root)));
+        run(arguments(SCATTERV).of(buffer, blocks, buffer, null, null, root));
     }
 
     /** Starts {@link #scatterv(Buffer, Blocks, int)}. */
@@ -206,7 +215,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Puts every rank's {@code in} in every rank's {@code out}, in rank order. */
     public void allgather(Buffer in, Buffer out) {
-        complete(start(arguments(ALLGATHER).of(in, out, null, 0)));
+        run(arguments(ALLGATHER).of(in, out, null, 0));
     }
 
     /** Starts {@link #allgather(Buffer, Buffer)}. */
@@ -216,7 +225,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Gathers to all in place: each rank passes all the blocks, with its own filled in. */
     public void allgather(Buffer buffer) {
-        complete(start(arguments(ALLGATHER).of(buffer, buffer, null, 0)));
+        run(arguments(ALLGATHER).of(buffer, buffer, null, 0));
     }
 
     /** Starts {@link #allgather(Buffer)}. */
@@ -250,7 +259,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Puts every rank's {@code in} in its block of every rank's {@code out}. */
     public void allgatherv(Buffer in, Buffer out, Blocks blocks) {
-        complete(start(arguments(ALLGATHERV).of(in, null, out, blocks, null, 0)));
+        run(arguments(ALLGATHERV).of(in, null, out, blocks, null, 0));
     }
 
     /** Starts {@link #allgatherv(Buffer, Buffer, Blocks)}. */
@@ -260,7 +269,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Gathers uneven blocks to all in place: each rank passes all the blocks, with its own filled in. */
     public void allgatherv(Buffer buffer, Blocks blocks) {
-        complete(start(arguments(ALLGATHERV).of(buffer, null, buffer, blocks, null, 0)));
+        run(arguments(ALLGATHERV).of(buffer, null, buffer, blocks, null, 0));
     }
 
     /** Starts {@link #allgatherv(Buffer, Blocks)}. */
@@ -281,7 +290,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Sends block {@code j} of rank {@code i}'s {@code in} to block {@code i} of rank {@code j}'s {@code out}. */
     public void alltoall(Buffer in, Buffer out) {
-        complete(start(arguments(ALLTOALL).of(in, out, null, 0)));
+        run(arguments(ALLTOALL).of(in, out, null, 0));
     }
 
     /** Starts {@link #alltoall(Buffer, Buffer)}. */
@@ -291,7 +300,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Swaps block {@code j} of rank {@code i} with block {@code i} of rank {@code j}. */
     public void alltoall(Buffer buffer) {
-        complete(start(arguments(ALLTOALL).of(buffer, buffer, null, 0)));
+        run(arguments(ALLTOALL).of(buffer, buffer, null, 0));
     }
 
     /** Starts {@link #alltoall(Buffer)}. */
@@ -301,7 +310,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** As {@link #alltoall(Buffer, Buffer)}, with a size for each pair of ranks. */
     public void alltoallv(Buffer in, Blocks inBlocks, Buffer out, Blocks outBlocks) {
-        complete(start(arguments(ALLTOALLV).of(in, inBlocks, out, outBlocks, null, 0)));
+        run(arguments(ALLTOALLV).of(in, inBlocks, out, outBlocks, null, 0));
     }
 
     /** Starts {@link #alltoallv(Buffer, Blocks, Buffer, Blocks)}. */
@@ -311,7 +320,7 @@ public abstract sealed class DataMovement extends PointToPoint permits Reduction
 
     /** Swaps uneven blocks in place, so each pair of ranks has one size for both directions. */
     public void alltoallv(Buffer buffer, Blocks blocks) {
-        complete(start(arguments(ALLTOALLV).of(buffer, blocks, buffer, blocks, null, 0)));
+        run(arguments(ALLTOALLV).of(buffer, blocks, buffer, blocks, null, 0));
     }
 
     /** Starts {@link #alltoallv(Buffer, Blocks)}. */

@@ -36,7 +36,7 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
 
     /** Combines every rank's {@code in} into the root's {@code out}. */
     public void reduce(Buffer in, @Nullable Buffer out, Op op, int root) {
-        complete(start(arguments(REDUCE).of(in, out, requireNonNull(op), root)));
+        run(arguments(REDUCE).of(in, out, requireNonNull(op), root));
     }
 
     /** Starts {@link #reduce(Buffer, Buffer, Op, int)}. */
@@ -46,7 +46,7 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
 
     /** Reduces in place: the result replaces the root's buffer, and the others are only read. */
     public void reduce(Buffer buffer, Op op, int root) {
-        complete(start(arguments(REDUCE).of(buffer, buffer, requireNonNull(op), root)));
+        run(arguments(REDUCE).of(buffer, buffer, requireNonNull(op), root));
     }
 
     /** Starts {@link #reduce(Buffer, Op, int)}. */
@@ -64,7 +64,7 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
     }
 
     final void allreduceWhole(Buffer in, Buffer out, Op op) {
-        complete(start(arguments(ALLREDUCE).of(in, out, requireNonNull(op), 0)));
+        run(arguments(ALLREDUCE).of(in, out, requireNonNull(op), 0));
     }
 
     /** Starts {@link #allreduce(Buffer, Buffer, Op)}, which is then never split over threads. */
@@ -128,7 +128,7 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
 
     /** Combines every rank's {@code in}, and puts one equal block of the result in each rank's {@code out}. */
     public void reduceScatterBlock(Buffer in, Buffer out, Op op) {
-        complete(start(arguments(REDUCE_SCATTER_BLOCK).of(in, out, requireNonNull(op), 0)));
+        run(arguments(REDUCE_SCATTER_BLOCK).of(in, out, requireNonNull(op), 0));
     }
 
     /** Starts {@link #reduceScatterBlock(Buffer, Buffer, Op)}. */
@@ -138,7 +138,7 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
 
     /** Reduces and scatters in place: each rank's block of the result replaces the start of its buffer. */
     public void reduceScatterBlock(Buffer buffer, Op op) {
-        complete(start(arguments(REDUCE_SCATTER_BLOCK).of(buffer, buffer, requireNonNull(op), 0)));
+        run(arguments(REDUCE_SCATTER_BLOCK).of(buffer, buffer, requireNonNull(op), 0));
     }
 
     /** Starts {@link #reduceScatterBlock(Buffer, Op)}. */
@@ -148,7 +148,7 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
 
     /** As {@link #reduceScatterBlock(Buffer, Buffer, Op)}, with uneven blocks that follow each other. */
     public void reduceScatter(Buffer in, Buffer out, Blocks blocks, Op op) {
-        complete(start(arguments(REDUCE_SCATTER).of(in, blocks, out, null, requireNonNull(op), 0)));
+        run(arguments(REDUCE_SCATTER).of(in, blocks, out, null, requireNonNull(op), 0));
     }
 
     /** Starts {@link #reduceScatter(Buffer, Buffer, Blocks, Op)}. */
@@ -158,7 +158,7 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
 
     /** As {@link #reduceScatterBlock(Buffer, Op)}, with uneven blocks that follow each other. */
     public void reduceScatter(Buffer buffer, Blocks blocks, Op op) {
-        complete(start(arguments(REDUCE_SCATTER).of(buffer, blocks, buffer, null, requireNonNull(op), 0)));
+        run(arguments(REDUCE_SCATTER).of(buffer, blocks, buffer, null, requireNonNull(op), 0));
     }
 
     /** Starts {@link #reduceScatter(Buffer, Blocks, Op)}. */
@@ -169,7 +169,7 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
 
     /** Combines the {@code in} of ranks 0 to this one into {@code out}. */
     public void scan(Buffer in, Buffer out, Op op) {
-        complete(start(arguments(SCAN).of(in, out, requireNonNull(op), 0)));
+        run(arguments(SCAN).of(in, out, requireNonNull(op), 0));
     }
 
     /** Starts {@link #scan(Buffer, Buffer, Op)}. */
@@ -179,7 +179,7 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
 
     /** Scans in place. */
     public void scan(Buffer buffer, Op op) {
-        complete(start(arguments(SCAN).of(buffer, buffer, requireNonNull(op), 0)));
+        run(arguments(SCAN).of(buffer, buffer, requireNonNull(op), 0));
     }
 
     /** Starts {@link #scan(Buffer, Op)}. */
@@ -189,7 +189,7 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
 
     /** Combines the {@code in} of the ranks below this one into {@code out}, which on rank 0 stays as it is. */
     public void exscan(Buffer in, Buffer out, Op op) {
-        complete(start(arguments(EXSCAN).of(in, out, requireNonNull(op), 0)));
+        run(arguments(EXSCAN).of(in, out, requireNonNull(op), 0));
     }
 
     /** Starts {@link #exscan(Buffer, Buffer, Op)}. */
@@ -199,7 +199,7 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
 
     /** Scans the lower ranks in place; rank 0 keeps its input. */
     public void exscan(Buffer buffer, Op op) {
-        complete(start(arguments(EXSCAN).of(buffer, buffer, requireNonNull(op), 0)));
+        run(arguments(EXSCAN).of(buffer, buffer, requireNonNull(op), 0));
     }
 
     /** Starts {@link #exscan(Buffer, Op)}. */
@@ -217,8 +217,7 @@ public abstract sealed class Reductions extends DataMovement permits Communicato
      */
     public void bcastReduce(
             Buffer request, @Nullable Runnable onRequest, Buffer in, @Nullable Buffer out, Op op, int root, Tree tree) {
-        complete(start(
-                arguments(BCAST_REDUCE).bcastReduce(request, onRequest, in, out, requireNonNull(op), root, tree)));
+        run(arguments(BCAST_REDUCE).bcastReduce(request, onRequest, in, out, requireNonNull(op), root, tree));
     }
 
     /** Starts {@link #bcastReduce}. */

@@ -51,6 +51,9 @@ public final class Call {
 
     public @Nullable Runnable onRequest;
 
+    /** Whether the caller will do nothing but wait for it, so that its start may wait a moment too. */
+    public boolean blocking;
+
     /** Counts the communicator's collectives, from 1. */
     public long sequence;
 

@@ -25,6 +25,7 @@ import java.lang.invoke.VarHandle;
 final class Board {
     static final int LINE = 64;
     static final int PAYLOAD_BYTES = 32 * 1024;
+    static final int SWAP_BYTES = 128 * 1024;
 
     private static final VarHandle ROUND = JAVA_LONG.varHandle();
     private static final int WORD1 = 8;
@@ -34,6 +35,9 @@ final class Board {
     private static final int LEAD = 8;
     private static final int SLOTS = 2 * LEAD;
     private static final int SLOT_BYTES = LINE + PAYLOAD_BYTES;
+
+    /** After the slots comes an area that two ranks hand back and forth, and then a private one; see {@link Staged}. */
+    static final long SWAP_OFFSET = (SLOTS * SLOT_BYTES + 4095) & -4096;
 
     private final Channel channel;
     private final SharedMemory shared;
@@ -55,7 +59,7 @@ final class Board {
         rank = channel.rank();
         boards = new MemorySegment[channel.size()];
         for (int peer = 0; peer < boards.length; peer++) {
-            boards[peer] = shared.board(peer).asSlice(0, (long) SLOTS * SLOT_BYTES);
+            boards[peer] = shared.board(peer).asSlice(0, SWAP_OFFSET + 2L * SWAP_BYTES);
         }
         own = boards[rank];
         checked = new long[boards.length];

@@ -21,7 +21,7 @@ final class Direct {
     private static final int ADDRESS_BYTES = 24;
 
     /** A piece that goes to several ranks is cut so that it is still in the cache for each of them. */
-    private static final long TILE_BYTES = Long.getLong("x.tile", 128) * 1024;
+    private static final long TILE_BYTES = 128 * 1024;
 
     private final Board board;
     private final SharedMemory shared;
@@ -118,7 +118,12 @@ final class Direct {
             if (rank == call.root && !flow.blocks()) {
                 push(call, flow, fetched, call.bytes);
             } else if (rank != call.root || !call.inPlace) {
-                copy(call.root, inputs[call.root] + (flow.blocks() ? call.inStart(rank) : 0), rank, outputs[rank], fetched);
+                copy(
+                        call.root,
+                        inputs[call.root] + (flow.blocks() ? call.inStart(rank) : 0),
+                        rank,
+                        outputs[rank],
+                        fetched);
             }
         }
     }
@@ -151,7 +156,14 @@ final class Direct {
             for (int peer = 0; peer < ranks; peer++) {
                 offsets[peer] = inputs[peer] + at;
             }
-            call.kernel().fold(heaps, offsets, ranks, heaps[holder], result + at, length / call.kernel().elementBytes());
+            call.kernel()
+                    .fold(
+                            heaps,
+                            offsets,
+                            ranks,
+                            heaps[holder],
+                            result + at,
+                            length / call.kernel().elementBytes());
             shared.countDirect(length * (ranks - 1));
             for (int step = 1; toAll && step < ranks; step++) {
                 int receiver = (rank + step) % ranks;

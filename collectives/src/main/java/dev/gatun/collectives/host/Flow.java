@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param blocks a sender has a block for each receiver, not one for all
  * @param folds a receiver reduces what it gets, instead of laying it out by sender
  */
+@SuppressWarnings("EnumOrdinal") // An index into FLOWS.
 record Flow(boolean fromRoot, boolean toRoot, boolean blocks, boolean folds) {
     private static final @Nullable Flow[] FLOWS = new Flow[Collective.values().length];
 

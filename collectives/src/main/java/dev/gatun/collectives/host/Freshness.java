@@ -12,7 +12,6 @@ final class Freshness {
     private static final int CALLS_PER_MEASUREMENT = 8;
     private static final long SMALLEST_SAMPLE_BYTES = 1024;
 
-    private static final Distance X = Distance.values()[Integer.getInteger("x.far", 2)];
     private MemorySegment memory = MemorySegment.NULL;
     private long offset;
 
@@ -29,7 +28,7 @@ final class Freshness {
     /** Called at the start of a call, with a range of a peer's input. */
     void sample(MemorySegment heap, long start, long bytes) {
         if (length != 0 && heap.address() == memory.address() && start == offset && bytes == length) {
-            far = Distance.of(heap, start, bytes).compareTo(X) >= 0;
+            far = Distance.of(heap, start, bytes) == Distance.FAR;
         }
         length = 0;
         if (++calls >= CALLS_PER_MEASUREMENT && bytes >= SMALLEST_SAMPLE_BYTES) {

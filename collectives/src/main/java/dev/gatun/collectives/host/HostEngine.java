@@ -19,7 +19,10 @@ public final class HostEngine implements Engine {
     private static final int MOST_RANKS = 64;
 
     /** Below this, one staged round is quicker than the two that a direct call takes. */
-    private static final long SMALLEST_DIRECT_BYTES = Long.getLong("x.direct", 16) * 1024;
+    private static final long SMALLEST_DIRECT_BYTES = 16 * 1024;
+
+    /** A microsecond or two, in which most small calls finish and so are never queued. */
+    private static final int EAGER_TRIES = 256;
 
     private enum Phase {
         LEND,
@@ -57,7 +60,9 @@ public final class HostEngine implements Engine {
     public static @Nullable Engine open(Channel channel) {
         return channel.size() > MOST_RANKS
                 ? null
-                : channel.sharedMemory().map(shared -> new HostEngine(channel, shared)).orElse(null);
+                : channel.sharedMemory()
+                        .map(shared -> new HostEngine(channel, shared))
+                        .orElse(null);
     }
 
     @Override
@@ -71,8 +76,10 @@ public final class HostEngine implements Engine {
             try {
                 Flow flow = flowOf(call);
                 begin(call, flow);
-                if (step(call, flow)) {
-                    return null;
+                for (int tries = call.blocking && !crowded ? EAGER_TRIES : 1; tries > 0; tries--) {
+                    if (step(call, flow)) {
+                        return null;
+                    }
                 }
             } catch (RuntimeException | Error e) {
                 // The call is half done, and the peers would wait for the rest.

@@ -15,6 +15,10 @@ final class Staged {
     /** Up to here, every rank reduces everything itself rather than wait for a second round. */
     private static final long ONE_ROUND_ALLREDUCE_BYTES = 4096;
 
+    private static final long SMALLEST_SWAP_BYTES = Board.LINE;
+
+    private static final int EVERYONE = -1;
+
     private final Board board;
     private final SharedMemory shared;
     private final Freshness freshness;
@@ -38,6 +42,15 @@ final class Staged {
     /** Whether each rank reduces a part of the chunk, and a second round shares the parts. */
     private boolean inParts;
 
+    /**
+     * Whether two ranks each write a chunk where they read the other's last one. Those cache lines have just moved to
+     * the writer's core, so they cross once per round instead of twice.
+     */
+    private boolean swapping;
+
+    private int swaps;
+    private long slotBytes;
+
     Staged(Board board, SharedMemory shared, Freshness freshness, int rank, int ranks) {
         this.freshness = freshness;
         this.board = board;
@@ -57,30 +70,32 @@ final class Staged {
         done = 0;
         phase = Phase.POST;
         inParts = ranks > 2 && longest > ONE_ROUND_ALLREDUCE_BYTES && flow.folds() && !flow.blocks() && !flow.toRoot();
-        int blocks = flow.blocks() ? ranks : 1;
+        swapping = ranks == 2 && longest >= SMALLEST_SWAP_BYTES && !flow.fromRoot() && !flow.toRoot();
+        int blocks = flow.blocks() && !swapping ? ranks : 1;
+        long room = swapping ? Board.SWAP_BYTES : Board.PAYLOAD_BYTES;
         chunk = longest;
-        if (longest * blocks > Board.PAYLOAD_BYTES) {
+        if (longest * blocks > room) {
             long grain = Flow.grain(call);
-            chunk = Board.PAYLOAD_BYTES / blocks / grain * grain;
+            chunk = room / blocks / grain * grain;
         }
+        slotBytes = chunk * blocks;
     }
 
     /** {@return whether the call has finished} */
     boolean advance(Call call, Flow flow) {
-        long slotBytes = flow.blocks() ? chunk * ranks : chunk;
         do {
             if (phase == Phase.POST) {
                 if (!board.hasRoom()) {
                     return false;
                 }
-                post(call, flow, Board.payload(board.round() + 1, slotBytes));
+                post(call, flow);
                 phase = Phase.TAKE;
             }
             if (phase == Phase.TAKE && flow.receives(call, rank)) {
                 if (!(flow.fromRoot() ? board.hasPosted(call.root) : board.allPosted())) {
                     return false;
                 }
-                take(call, flow, Board.payload(board.round(), slotBytes));
+                take(call, flow);
             }
             if (inParts) {
                 phase = Phase.COLLECT;
@@ -95,6 +110,19 @@ final class Staged {
         return true;
     }
 
+    /** {@return the board that holds this round's chunk from {@code sender} to {@code receiver}} */
+    private MemorySegment area(int sender, int receiver) {
+        return board.of(swapping && sender != receiver ? (sender + swaps) & 1 : sender);
+    }
+
+    /** {@return where in its {@link #area} that chunk starts} */
+    private long place(Flow flow, int sender, int receiver, long round) {
+        if (swapping) {
+            return Board.SWAP_OFFSET + (sender == receiver ? Board.SWAP_BYTES : 0);
+        }
+        return Board.payload(round, slotBytes) + (flow.blocks() ? receiver * chunk : 0);
+    }
+
     private long lengthNow(Call call, Flow flow, int receiver) {
         return Math.min(chunk, flow.length(call, receiver) - done);
     }
@@ -104,14 +132,15 @@ final class Staged {
         return call.in.isContiguous() && !(call.inPlace && flow.blocks() && flow.folds());
     }
 
-    private void post(Call call, Flow flow, long payload) {
+    private void post(Call call, Flow flow) {
+        swaps ^= swapping ? 1 : 0;
         if (longest > 0 && flow.sends(call, rank)) {
-            if (flow.blocks()) {
+            if (flow.blocks() || swapping) {
                 for (int receiver = 0; receiver < ranks; receiver++) {
-                    copyIn(call, flow, receiver, payload + receiver * chunk);
+                    copyIn(call, flow, receiver);
                 }
             } else {
-                copyIn(call, flow, flow.toRoot() ? call.root : -1, payload);
+                copyIn(call, flow, flow.toRoot() ? call.root : EVERYONE);
             }
         }
         if (done > 0 && done + chunk >= longest) {
@@ -120,35 +149,41 @@ final class Staged {
         board.post(call);
     }
 
-    private void copyIn(Call call, Flow flow, int receiver, long at) {
+    private void copyIn(Call call, Flow flow, int receiver) {
         long length = lengthNow(call, flow, receiver);
         if (length > 0 && (receiver != rank || !readsOwnInput(call, flow))) {
-            call.in.pack(flow.sourceStart(call, rank, receiver) + done, board.of(rank), at, length);
+            Buffer in = call.in;
+            long from = flow.sourceStart(call, rank, receiver) + done;
+            long at = place(flow, rank, receiver, board.round() + 1);
+            if (in.isContiguous() && !swapping) {
+                Bulk.publish(in.segment(), in.offset() + from, board.of(rank), at, length);
+            } else {
+                in.pack(from, area(rank, receiver), at, length);
+            }
             shared.countEager(length);
         }
     }
 
-    private void take(Call call, Flow flow, long payload) {
+    private void take(Call call, Flow flow) {
         long length = lengthNow(call, flow, rank);
         if (length <= 0) {
             return;
         }
-        long at = flow.blocks() ? payload + rank * chunk : payload;
         if (flow.folds()) {
-            reduce(call, flow, at, length);
+            reduce(call, flow, length);
         } else if (flow.fromRoot()) {
-            copyOut(call, flow, call.root, at, length);
+            copyOut(call, flow, call.root, length);
         } else {
             for (int sender = 0; sender < ranks; sender++) {
-                copyOut(call, flow, sender, at, length);
+                copyOut(call, flow, sender, length);
             }
         }
     }
 
-    private void copyOut(Call call, Flow flow, int sender, long at, long length) {
+    private void copyOut(Call call, Flow flow, int sender, long length) {
         long target = flow.targetStart(call, sender) + done;
         if (sender != rank || (!call.inPlace && !readsOwnInput(call, flow))) {
-            call.out.unpack(target, board.of(sender), at, length);
+            call.out.unpack(target, area(sender, rank), place(flow, sender, rank, board.round()), length);
         } else if (!call.inPlace) {
             call.out.unpack(target, call.in.segment(), ownInput(call, flow), length);
         }
@@ -158,17 +193,17 @@ final class Staged {
         return call.in.offset() + flow.sourceStart(call, rank, rank) + done;
     }
 
-    private void reduce(Call call, Flow flow, long at, long length) {
+    private void reduce(Call call, Flow flow, long length) {
         long start = inParts ? Flow.partStart(length, Flow.grain(call), rank, ranks) : 0;
         long end = inParts ? Flow.partStart(length, Flow.grain(call), rank + 1, ranks) : length;
         boolean ownInput = readsOwnInput(call, flow);
         for (int sender = 0; sender < ranks; sender++) {
             boolean own = ownInput && sender == rank;
-            MemorySegment source = own ? call.in.segment() : board.of(sender);
+            MemorySegment source = own ? call.in.segment() : area(sender, rank);
             if (sources[sender] != source) {
                 sources[sender] = source;
             }
-            offsets[sender] = (own ? ownInput(call, flow) : at) + start;
+            offsets[sender] = (own ? ownInput(call, flow) : place(flow, sender, rank, board.round())) + start;
         }
         Buffer out = call.out;
         long count = (end - start) / call.kernel().elementBytes();
@@ -177,12 +212,12 @@ final class Staged {
             return;
         }
         if (scratch.byteSize() == 0) {
-            scratch = Arena.ofAuto().allocate(Board.PAYLOAD_BYTES, Board.LINE);
+            scratch = Arena.ofAuto().allocate(Board.SWAP_BYTES, Board.LINE);
         }
         call.kernel().fold(sources, offsets, ranks, scratch, 0, count);
         if (inParts) {
             // Everyone has posted this round, so there is room for the next.
-            Bulk.copy(scratch, 0, board.of(rank), Board.payload(board.round() + 1, chunk) + start, end - start);
+            Bulk.publish(scratch, 0, board.of(rank), Board.payload(board.round() + 1, chunk) + start, end - start);
             board.post(call);
         }
         out.unpack(done + start, scratch, 0, end - start);
