@@ -33,7 +33,7 @@ final class JvmFlags {
         }
         if (ranksOnHost > 3 && spoken.indexOf("RAMPercentage") < 0) {
             flags.add("-XX:MaxRAMPercentage=" + 75.0 / ranksOnHost);
-            flags.add("-XX:InitialRAMPercentage=" + 3.0 / ranksOnHost);
+            flags.add("-XX:InitialRAMPercentage=" + 1.0 / ranksOnHost);
         }
         String archive = System.getProperty(ARCHIVE_PROPERTY);
         if (archive != null && spoken.indexOf("AOT") < 0 && spoken.indexOf("Archive") < 0) {
