@@ -27,7 +27,10 @@ final class Poller {
     private static final long LONGEST_NAP_NANOS = Duration.ofMillis(4).toNanos();
 
     private static final Duration EVICTION_TIMEOUT = Duration.ofSeconds(2);
+
+    @SuppressWarnings("UnnecessaryLambda") // One object, so that the call it reaches sees few classes.
     private static final BooleanSupplier NEVER = () -> false;
+
     private static final Layer NO_LAYER = () -> 0;
 
     private final Job job;

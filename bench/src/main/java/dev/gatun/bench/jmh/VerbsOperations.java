@@ -41,6 +41,8 @@ public class VerbsOperations {
     private Span payload;
     private RemoteKey key;
     private int unreceived;
+
+    @SuppressWarnings("UnnecessaryLambda") // Made once, so that waiting allocates nothing.
     private final BooleanSupplier received = () -> unreceived == 0;
 
     /** Joins a job of one rank. */

@@ -3,6 +3,7 @@ package dev.gatun.transport.shm;
 import dev.gatun.transport.spi.Bulk;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Copies long payloads into one transport's rings. A native call holds a shared arena open with atomic instructions,
@@ -53,7 +54,7 @@ final class UnfencedCopy {
      */
     void awaitEnd() {
         while (copying.getAcquire()) {
-            Thread.yield();
+            LockSupport.parkNanos(1000);
         }
     }
 }
