@@ -42,7 +42,7 @@ public final class Batch {
     /** Starts sending a whole segment. {@return this batch} */
     public Batch send(MemorySegment message, int destination, int tag) {
         run = destination == lastDestination ? run + 1 : 0;
-        if (run >= SENT_ALONE && tag >= 0) {
+        if (run >= SENT_ALONE && tag >= 0 && message.scope().isAlive()) {
             owner.channel.enter();
             if (owner.mailbox.tryBundle(message, destination, tag)) {
                 return this;

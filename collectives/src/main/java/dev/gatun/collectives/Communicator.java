@@ -70,7 +70,12 @@ public final class Communicator extends Reductions implements AutoCloseable {
      * If one throws, the others fail and the first exception is thrown here.
      */
     public static void runThreads(int ranks, Job.Body<Communicator> body) {
-        Job.runThreads(ranks, job -> body.run(open(job)));
+        Job.runThreads(ranks, job -> {
+            Communicator world = open(job);
+            body.run(world);
+            // Not on an exception, which must fail the job before the others see this rank leave.
+            world.close();
+        });
     }
 
     /** {@return the job, for its settings, transports and counters, and to open one-sided channels} */

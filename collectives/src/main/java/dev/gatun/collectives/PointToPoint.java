@@ -212,7 +212,8 @@ public abstract sealed class PointToPoint permits DataMovement {
     @Nullable
     Pending startSend(MemorySegment message, int destination, int tag) {
         checkSend(destination, tag);
-        return mailbox.trySendNow(message, destination, tag)
+        // The long way has the clearer error for a freed buffer.
+        return message.scope().isAlive() && mailbox.trySendNow(message, destination, tag)
                 ? null
                 : mailbox.send(span(message, false), destination, tag, 0, 0);
     }

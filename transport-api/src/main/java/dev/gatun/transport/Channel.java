@@ -12,6 +12,7 @@ import java.util.IdentityHashMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +37,8 @@ public final class Channel implements AutoCloseable {
     /** Message kinds are numbered from 0 to below this. */
     public static final int KINDS = 128;
 
+    private static final long NEWS_NANOS = Duration.ofMillis(100).toNanos();
+
     private final Job job;
     private final int rank;
     private final Route[] routes;
@@ -55,7 +58,7 @@ public final class Channel implements AutoCloseable {
         this.job = job;
         this.rank = rank;
         routes = new Route[jobRanks.length];
-        scheduler = new Scheduler(job.memory(), tally, job::abort);
+        scheduler = new Scheduler(job, tally);
         transfers = new Transfers(scheduler, job.memory(), job.slowPaths(), rank, job.isCrowded(), this::enter);
         departures = new Departures(routes, this::peerLeft);
         inbox = new Inbox(routes, scheduler, transfers, departures);
@@ -427,6 +430,10 @@ public final class Channel implements AutoCloseable {
             drained = isFlushed();
         } catch (GatunException jobFailed) {
             // Every rank is told of that, and this one has nothing left to lose by it.
+            if (!scheduler.table.live().isEmpty()) {
+                // Peers that use our memory should hear of the cause before they find the memory gone.
+                LockSupport.parkNanos(NEWS_NANOS);
+            }
             return;
         }
         departures.notifyUntold(job, routes[rank].channelId);

@@ -361,6 +361,10 @@ public final class Job implements AutoCloseable {
         }
     }
 
+    GatunException failureOr(GatunException other) {
+        return Objects.requireNonNullElse(failure.get(), other);
+    }
+
     void checkHealthy() {
         GatunException cause = failure.get();
         if (cause != null) {

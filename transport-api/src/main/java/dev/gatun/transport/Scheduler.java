@@ -6,7 +6,6 @@ import dev.gatun.transport.spi.Transfer.Kind;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Carries operations through their steps: issues what there is room for, retries the rest, and reports the ends. */
@@ -18,7 +17,7 @@ final class Scheduler {
     final Headstart headstart;
 
     private final LibraryMemory memory;
-    private final Consumer<Throwable> failJob;
+    private final Job job;
     private final SlotPool slots;
     private final DeviceMoves device;
     private final List<Route> backedUp = new ArrayList<>();
@@ -29,9 +28,9 @@ final class Scheduler {
     private long unflushed;
     private @Nullable GatunException unreported;
 
-    Scheduler(LibraryMemory memory, Tally tally, Consumer<Throwable> failJob) {
-        this.failJob = failJob;
-        this.memory = memory;
+    Scheduler(Job job, Tally tally) {
+        this.job = job;
+        memory = job.memory();
         slots = new SlotPool(memory);
         device = new DeviceMoves(this, slots, tally);
         requests = new Requests(this, tally);
@@ -63,7 +62,7 @@ final class Scheduler {
 
     /** Fails the job over a fault of the local device, which may have lost anything. Returns the fault. */
     GatunException failJob(GatunException fault) {
-        failJob.accept(fault);
+        job.abort(fault);
         return fault;
     }
 
@@ -136,7 +135,7 @@ final class Scheduler {
             operation.lostMemory(e);
         } catch (RuntimeException | Error e) {
             // The operation can now neither go on nor end, and a flush would wait for it for ever.
-            failJob.accept(e);
+            job.abort(e);
             throw e;
         }
         device.dropRefused(operation);
@@ -245,7 +244,8 @@ final class Scheduler {
 
     private void report(Operation operation) {
         Completion completion = operation.completion;
-        GatunException failure = operation.failure;
+        // Once the job has failed, whatever else goes wrong is most likely an effect of that.
+        GatunException failure = operation.failure == null ? null : job.failureOr(operation.failure);
         long value = operation.value;
         if (operation.flushed) {
             unflushed--;
