@@ -50,11 +50,15 @@ final class Windows implements Workload {
 
     @Override
     public void step() {
-        for (MemorySegment target : targets) {
-            batch.receive(target, peer, DATA_TAG);
+        exchange(Integer.MAX_VALUE);
+    }
+
+    private void exchange(int messages) {
+        for (int i = 0; i < Math.min(messages, targets.length); i++) {
+            batch.receive(targets[i], peer, DATA_TAG);
         }
-        for (MemorySegment source : sources) {
-            batch.send(source, peer, DATA_TAG);
+        for (int i = 0; i < Math.min(messages, sources.length); i++) {
+            batch.send(sources[i], peer, DATA_TAG);
         }
         batch.await();
         if (sources.length > targets.length) {
@@ -71,15 +75,22 @@ final class Windows implements Workload {
 
     @Override
     public Optional<String> check(int round) {
+        // In a single buffer only a window's last message can be seen, and a lone one may take another path.
+        Optional<String> alone = check(round, 1);
+        Optional<String> window = check(round, Integer.MAX_VALUE);
+        return alone.or(() -> window);
+    }
+
+    private Optional<String> check(int round, int messages) {
         for (int i = 0; i < sendMemory.length; i++) {
             Pattern.of(world.rank(), round, i).fill(sources[i]);
         }
         for (int i = 0; i < receiveMemory.length; i++) {
             Pattern.of(peer, round, i).fillOpposite(targets[i]);
         }
-        step();
+        exchange(messages);
         Optional<String> wrong = Optional.empty();
-        for (int i = 0; i < receiveMemory.length && wrong.isEmpty(); i++) {
+        for (int i = 0; i < Math.min(messages, receiveMemory.length) && wrong.isEmpty(); i++) {
             wrong = Workload.mismatch(Pattern.of(peer, round, i), targets[i], peer);
         }
         return wrong;

@@ -69,7 +69,9 @@ final class FastPath {
                     peer,
                     Rig.DATA_TAG);
             PathCounters took = rig.world.job().paths().minus(before);
-            if (!failed && took.eager() + took.bounced() + took.emulated() > MOST_OFF_PATH * length) {
+            // Shared memory streams freshly written data on purpose, because between its cores that is faster.
+            long sent = promised.access() == Limits.Access.MAPPED ? 0 : took.eager();
+            if (!failed && sent + took.bounced() + took.emulated() > MOST_OFF_PATH * length) {
                 failed = true;
                 rig.fail("rdma path", describe("message", shape, peer) + " left the RDMA path: " + took, REMEDY);
             }

@@ -6,10 +6,11 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.gatun.bench.data.Pattern;
 import dev.gatun.bench.validate.Cases.Case;
-import dev.gatun.collectives.Batch;
+import dev.gatun.collectives.Request;
 import dev.gatun.transport.Channel;
 import dev.gatun.transport.RemoteKey;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -82,17 +83,21 @@ final class Integrity {
             MemorySegment.copy(opposite, one.from() - GUARD, to, one.to() - GUARD, one.length() + 2 * GUARD);
         }
         rig.meet(peer);
-        Batch messages = rig.world.batch();
+        // Not a Batch, which would bundle the short messages and so leave their own paths untested.
+        List<Request> messages = new ArrayList<>();
         for (Case one : batch) {
             MemorySegment out = from.asSlice(one.from(), one.length());
             MemorySegment in = to.asSlice(one.to(), one.length());
             switch (operation) {
-                case SEND -> messages.receive(in, peer, Rig.DATA_TAG).send(out, peer, Rig.DATA_TAG);
+                case SEND -> {
+                    messages.add(rig.world.ireceive(in, peer, Rig.DATA_TAG));
+                    messages.add(rig.world.isend(out, peer, Rig.DATA_TAG));
+                }
                 case PUT -> channel.put(out, windows.destinations().get(peer), one.to());
                 case GET -> channel.get(in, windows.sources().get(peer), one.from());
             }
         }
-        messages.await();
+        Request.awaitAll(messages);
         channel.flush();
         rig.meet(peer);
         String name = operation.name().toLowerCase(Locale.ROOT);
