@@ -16,8 +16,8 @@ public final class Bulk {
     /** From here on libc repays its call wherever the lines are. */
     private static final long LIBC_BYTES = 12 * 1024;
 
-    /** The JVM cannot reach a safepoint during a critical call, so each is kept short. */
-    private static final long LONGEST_CALL_BYTES = 1 << 20;
+    /** The JVM cannot reach a safepoint during a critical call, and glibc gives up string copies at the size of L2. */
+    private static final long LONGEST_CALL_BYTES = 256 << 10;
 
     private static final class Memmove {
         // Relinked because jextract cannot mark a call critical, which is what lets it take heap segments.

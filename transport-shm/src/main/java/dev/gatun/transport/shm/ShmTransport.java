@@ -53,7 +53,11 @@ final class ShmTransport implements Transport {
     private final Doorbell doorbell;
     private final UnfencedCopy longCopy;
     private final Peer[] peers;
+
+    /** This rank's own ring comes last, and is not listened to until something has been sent on it. */
     private RingReader[] readers = {};
+
+    private int listening;
 
     ShmTransport(ShmHeap heap, KeyTable keys, int rank, int size, int reached, Receiver receiver) {
         this.heap = heap;
@@ -125,13 +129,17 @@ final class ShmTransport implements Transport {
         MemorySegment theirHeap = heap.attach(jobRank, MemoryFile.Address.read(fields), fields.getLong());
         peers[peer] = new Peer(jobRank, writer, theirDoorbell, board, theirHeap, heap.addressOf(jobRank));
         readers = Arrays.copyOf(readers, readers.length + 1);
-        readers[readers.length - 1] =
-                new RingReader(inbox.asSlice(ringOffset(peer), ringStride), layout, theirDoorbell, peer);
+        int index = peer == rank ? readers.length - 1 : listening++;
+        readers[readers.length - 1] = readers[index];
+        readers[index] = new RingReader(inbox.asSlice(ringOffset(peer), ringStride), layout, theirDoorbell, peer);
     }
 
     @Override
     public boolean trySend(
             int peer, int kind, long word0, long word1, long word2, MemorySegment payload, long offset, int length) {
+        if (peer == rank) {
+            listening = readers.length;
+        }
         return peers[peer].writer.tryWrite(kind, word0, word1, word2, payload, offset, length);
     }
 
@@ -182,8 +190,8 @@ final class ShmTransport implements Transport {
     @Override
     public int poll() {
         int delivered = 0;
-        for (RingReader reader : readers) {
-            if (reader.tryRead(receiver)) {
+        for (int i = 0; i < listening; i++) {
+            if (readers[i].tryRead(receiver)) {
                 delivered++;
             }
         }
