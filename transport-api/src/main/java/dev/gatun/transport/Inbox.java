@@ -98,7 +98,13 @@ final class Inbox implements Receiver {
             case Wire.ATOMIC -> atomic(route, word0, word1, word2, payload, offset);
             case Wire.DONE -> done(route, word0, word1 != 0, word2, payload, offset, length);
             case Wire.LANDED -> fetch(route, word0, word1, word2);
-            case Wire.HEADSTART -> scheduler.headstart.receive(route, word1, payload, offset, length);
+            case Wire.HEADSTART -> {
+                if (word0 > 0 && route.access == Limits.Access.MAPPED) {
+                    scheduler.headstart.receiveFromArea(route, word1, (int) word0, word2);
+                } else {
+                    scheduler.headstart.receive(route, word1, payload, offset, length);
+                }
+            }
             case Wire.ADVICE -> route.peerWantsHeadstart = word0 != 0;
             case Wire.GOODBYE -> departures.left(route);
             default -> throw malformed(route, kind);

@@ -52,6 +52,7 @@ final class Route {
     @Nullable
     Operation headstart;
 
+    boolean ownsArea;
     boolean peerWantsHeadstart;
     boolean advisedHeadstart;
 

@@ -17,7 +17,7 @@ import java.lang.foreign.MemorySegment;
  *   ATOMIC    id       offset   reply    kind, operand, expected
  *   DONE      id       failed   value    the reason for a failure, in UTF-8
  *   LANDED    id       offset   length
- *   HEADSTART          offset            bytes of the offer just before
+ *   HEADSTART length   offset   total    bytes of the offer just before; none if a length says they are in the area
  *   ADVICE    whether to send a headstart from library memory
  *   GOODBYE
  * </pre>

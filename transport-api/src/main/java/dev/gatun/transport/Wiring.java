@@ -94,6 +94,7 @@ final class Wiring {
             Link link = Objects.requireNonNull(links.get(job.transportTo(jobRanks[peer])));
             boolean deviceAtomics = allDeviceAtomics || link.limits.atomics() == Limits.Atomics.COHERENT;
             routes[peer] = new Route(peer, jobRanks[peer], link, cards.get(peer).channelId, deviceAtomics);
+            routes[peer].ownsArea = rank < peer;
             job.events().connected(job, jobRanks[peer]);
         }
     }

@@ -65,6 +65,11 @@ public interface Transport extends AutoCloseable {
         throw new UnsupportedOperationException("this transport shares no memory");
     }
 
+    /** {@return memory that only this rank and {@code peer} share, which may be empty} The lower rank asks first. */
+    default MemorySegment pairArea(int peer) {
+        return MemorySegment.NULL;
+    }
+
     /** Ends a peer's {@link #sleep}, after a write to shared memory that it waits for. */
     default void wake(int peer) {}
 

@@ -8,8 +8,8 @@ import java.lang.invoke.VarHandle;
  *
  * <pre>
  *   ring     | records: capacity bytes | overhang | ... | the reader's position |
- *   record   | header | word 0 | word 1 | word 2 | up to 32 bytes |           one cache line
- *        or  | header | word 0 | word 1 | word 2 |                | payload ... whole cache lines
+ *   record   | header | word 0 | word 1 | word 2 | up to 32 bytes |
+ *        or  | header | word 0 | word 1 | word 2 |                | payload, from the next cache line ...
  *   header   length (32 bits), kind (8), lap (2)
  * </pre>
  *
@@ -21,6 +21,10 @@ record RingLayout(int capacity, int maxPayload) {
     static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
 
     static final int LINE = 64;
+
+    /** Records start on a pair of lines, which processors fetch together, so a short payload comes with its header. */
+    static final int CELL = 2 * LINE;
+
     static final int WORD0 = 8;
     static final int WORD1 = 16;
     static final int WORD2 = 24;
@@ -31,15 +35,12 @@ record RingLayout(int capacity, int maxPayload) {
     private static final int KIND_SHIFT = 8;
     private static final int LENGTH_SHIFT = 32;
 
-    /** Adjacent cache lines are prefetched in pairs, so the reader's position keeps two lines to itself. */
-    private static final int PADDING = 2 * LINE;
-
     long readerPositionOffset() {
-        return (long) capacity + maxPayload + PADDING;
+        return (long) capacity + maxPayload + CELL;
     }
 
     long bytes() {
-        return readerPositionOffset() + PADDING;
+        return readerPositionOffset() + CELL;
     }
 
     static int payloadOffset(int length) {
@@ -48,7 +49,7 @@ record RingLayout(int capacity, int maxPayload) {
 
     /** {@return how far a record at {@code offset} moves the position} */
     static int advance(int offset, int length, int capacity) {
-        return Math.min((payloadOffset(length) + length + LINE - 1) & -LINE, capacity - offset);
+        return Math.min((payloadOffset(length) + length + CELL - 1) & -CELL, capacity - offset);
     }
 
     static int lap(long position, int capacity) {

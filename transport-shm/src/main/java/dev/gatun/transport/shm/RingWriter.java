@@ -1,6 +1,6 @@
 package dev.gatun.transport.shm;
 
-import static dev.gatun.transport.shm.RingLayout.LINE;
+import static dev.gatun.transport.shm.RingLayout.CELL;
 import static dev.gatun.transport.shm.RingLayout.WORD;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
@@ -17,7 +17,7 @@ final class RingWriter {
     private final int capacity;
     private final long readerPositionOffset;
 
-    /** The lines that start with payload, which could pass for a header. Kept here because reading them would miss. */
+    /** The cells that start with payload, which could pass for a header. Kept here because reading them would miss. */
     private final boolean[] holdsPayload;
 
     private long position;
@@ -30,7 +30,7 @@ final class RingWriter {
         this.reader = reader;
         capacity = layout.capacity();
         readerPositionOffset = layout.readerPositionOffset();
-        holdsPayload = new boolean[capacity / LINE];
+        holdsPayload = new boolean[capacity / CELL];
         position = (long) WORD.getAcquire(ring, readerPositionOffset);
         readerPosition = position;
     }
@@ -40,16 +40,16 @@ final class RingWriter {
         int offset = (int) start & (capacity - 1);
         int advance = RingLayout.advance(offset, length, capacity);
         long end = start + advance;
-        // One more line is needed, because the start of the next record may have to be cleared.
-        if (end + LINE - readerPosition > capacity && !hasRoomUpTo(end + LINE)) {
+        // One more cell is needed, because the start of the next record may have to be cleared.
+        if (end + CELL - readerPosition > capacity && !hasRoomUpTo(end + CELL)) {
             return false;
         }
-        if (advance > LINE) {
-            Arrays.fill(holdsPayload, offset / LINE + 1, (offset + advance) / LINE, true);
+        if (advance > CELL) {
+            Arrays.fill(holdsPayload, offset / CELL + 1, (offset + advance) / CELL, true);
         }
         int next = (int) end & (capacity - 1);
-        if (holdsPayload[next / LINE]) {
-            holdsPayload[next / LINE] = false;
+        if (holdsPayload[next / CELL]) {
+            holdsPayload[next / CELL] = false;
             ring.set(JAVA_LONG_UNALIGNED, next, 0);
         }
         long to = (long) offset + RingLayout.payloadOffset(length);
@@ -70,7 +70,7 @@ final class RingWriter {
     }
 
     boolean hasRoom(long bytes) {
-        long end = position + bytes + LINE;
+        long end = position + bytes + CELL;
         return bytes < capacity && (end - readerPosition <= capacity || hasRoomUpTo(end));
     }
 

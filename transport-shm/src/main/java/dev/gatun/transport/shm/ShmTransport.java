@@ -14,6 +14,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.BitSet;
 
 /**
  * One channel's rings. Each rank owns a file with its doorbell in the first page, its board, and one ring for each sender,
@@ -45,7 +46,13 @@ final class ShmTransport implements Transport {
     private final Receiver receiver;
     private final RingLayout layout;
     private final Limits limits;
+    private final long ringBytes;
+
+    /** A ring and then a pair's area, which is used only in the lower rank's file. */
     private final long ringStride;
+
+    private final MemorySegment[] areas;
+    private final BitSet reservedAreas = new BitSet();
     private final Arena arena = Arena.ofShared();
     private final MemorySegment timeout = timespec.allocate(arena);
     private final MemoryFile file;
@@ -66,7 +73,9 @@ final class ShmTransport implements Transport {
         this.receiver = receiver;
         layout = layoutFor(reached);
         limits = limitsFor(reached);
-        ringStride = Math.ceilDiv(layout.bytes(), Posix.PAGE_BYTES) * Posix.PAGE_BYTES;
+        ringBytes = Math.ceilDiv(layout.bytes(), Posix.PAGE_BYTES) * Posix.PAGE_BYTES;
+        ringStride = ringBytes + Math.max(layout.capacity(), Posix.PAGE_BYTES);
+        areas = new MemorySegment[size];
         longCopy = new UnfencedCopy(heap.own());
         peers = new Peer[size];
         file = MemoryFile.create("rings", ringOffset(size));
@@ -120,11 +129,14 @@ final class ShmTransport implements Transport {
         MemorySegment board;
         RingWriter writer;
         try (MemoryFile theirs = MemoryFile.open(MemoryFile.Address.read(fields))) {
-            theirs.reserve(ringOffset(rank), ringStride);
+            theirs.reserve(ringOffset(rank), ringBytes);
             MemorySegment front = theirs.map(0, ringOffset(0), arena);
             theirDoorbell = new Doorbell(front);
             board = front.asSlice(Posix.PAGE_BYTES);
-            writer = new RingWriter(theirs.map(ringOffset(rank), ringStride, arena), layout, theirDoorbell, longCopy);
+            MemorySegment outbox = theirs.map(ringOffset(rank), ringStride, arena);
+            areas[peer] =
+                    (rank < peer ? inbox.asSlice(ringOffset(peer)) : outbox).asSlice(ringBytes, layout.capacity());
+            writer = new RingWriter(outbox, layout, theirDoorbell, longCopy);
         }
         MemorySegment theirHeap = heap.attach(jobRank, MemoryFile.Address.read(fields), fields.getLong());
         peers[peer] = new Peer(jobRank, writer, theirDoorbell, board, theirHeap, heap.addressOf(jobRank));
@@ -145,7 +157,7 @@ final class ShmTransport implements Transport {
 
     @Override
     public boolean hasRoom(int peer, long bytes, long messages) {
-        return peers[peer].writer.hasRoom(bytes + messages * 2 * RingLayout.LINE);
+        return peers[peer].writer.hasRoom(bytes + messages * 2 * RingLayout.CELL);
     }
 
     @Override
@@ -209,6 +221,15 @@ final class ShmTransport implements Transport {
             file.reserve(Posix.PAGE_BYTES, BOARD_BYTES);
         }
         return peers[peer].board;
+    }
+
+    @Override
+    public MemorySegment pairArea(int peer) {
+        if (rank < peer && !reservedAreas.get(peer)) {
+            file.reserve(ringOffset(peer) + ringBytes, layout.capacity());
+            reservedAreas.set(peer);
+        }
+        return areas[peer];
     }
 
     @Override
